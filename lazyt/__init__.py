@@ -1,0 +1,1 @@
+"""A lazy tensor compiler for the CPU."""

@@ -1,0 +1,1 @@
+"""Internal: scheduled loops to machine code, through LLVM."""

@@ -1,0 +1,1 @@
+"""Internal: the graph, index expressions and loops that the compiler works on."""

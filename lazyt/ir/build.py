@@ -1,0 +1,200 @@
+"""A constructor for each kind of node. They work out shapes; the API has checked the arguments."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+from lazyt.ir import dtypes, graph
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Axes, Node, Op, Shape, Site
+from lazyt.ir.scalar_ops import COMPARISONS
+
+RESULT_ALIGNMENT = 64
+
+
+def node(op: Op, *inputs: Node, data: Any = None) -> Node:
+    depth = 0
+    for source in inputs:
+        if source.depth > depth:
+            depth = source.depth
+    return Node(op, inputs, depth + 1, data)
+
+
+@lru_cache(maxsize=4096)
+def broadcast_shapes(*shapes: Shape) -> Shape:
+    rank = max(map(len, shapes))
+    aligned = [(1,) * (rank - len(shape)) + shape for shape in shapes]
+    return tuple(next((n for n in sizes if n != 1), 1) for sizes in zip(*aligned, strict=True))
+
+
+def dense_strides(shape: Shape) -> tuple[int, ...]:
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def const(value: Any, dtype: DType) -> Node:
+    """A scalar that may change without a new plan. An integer must fit int64, and then wraps."""
+    if dtype.kind == "c":
+        value, part = complex(value), dtype.to_real()
+        return apply("complex", const(value.real, part), const(value.imag, part))
+    number = float(value) if dtype.kind == "f" else int(bool(value) if dtype.kind == "b" else value)
+    return Node(graph.Const((), dtype), (), 0, number)
+
+
+def literal(value: float, dtype: DType) -> Node:
+    """A real scalar that belongs to an op's definition, such as the 1 in `1 / (1 + e)`."""
+    if dtype.kind == "c":
+        return cast(literal(value, dtype.to_real()), dtype)
+    return Node(graph.Literal((), dtype, repr(float(value) if dtype.kind == "f" else int(value))))
+
+
+def iota(*shape: int) -> Node:
+    return Node(graph.Iota(shape, dtypes.int64))
+
+
+@lru_cache(maxsize=8192)
+def _map_op(name: str, *operands: Op) -> Op:
+    dtype = operands[name == "where"].dtype
+    if name in COMPARISONS:
+        dtype = dtypes.bool_
+    elif name == "complex":
+        dtype = dtype.to_complex()
+    elif name in ("real", "imag", "abs"):
+        dtype = dtype.to_real()
+    return graph.Map(broadcast_shapes(*[op.shape for op in operands]), dtype, name)
+
+
+def apply(name: str, *operands: Node) -> Node:
+    """The scalar op `name` on each element."""
+    return node(_map_op(name, *[operand.op for operand in operands]), *operands)
+
+
+def cast(x: Node, dtype: DType) -> Node:
+    return x if x.op.dtype is dtype else node(graph.Map(x.op.shape, dtype, "cast"), x)
+
+
+def bitcast(x: Node, dtype: DType) -> Node:
+    return x if x.dtype is dtype else node(graph.Map(x.shape, dtype, "bitcast"), x)
+
+
+def check(x: Node, ok: Node, site: Site) -> Node:
+    """`x`, but computing an element where `ok` is false raises the site's error."""
+    return node(_map_op("check", x.op, ok.op), x, ok, data=site)
+
+
+def reshape(x: Node, shape: Sequence[int]) -> Node:
+    shape = tuple(shape)
+    return x if shape == x.op.shape else node(graph.Reshape(shape, x.op.dtype), x)
+
+
+def expand(x: Node, shape: Sequence[int]) -> Node:
+    shape = tuple(shape)
+    return x if shape == x.op.shape else node(graph.Expand(shape, x.op.dtype), x)
+
+
+def permute(x: Node, order: Sequence[int]) -> Node:
+    if list(order) == sorted(order):
+        return x
+    return node(graph.Permute(tuple([x.shape[axis] for axis in order]), x.dtype, tuple(order)), x)
+
+
+def slice_axis(x: Node, axis: int, start: int, length: int, step: int = 1) -> Node:
+    if (start, length, step) == (0, x.shape[axis], 1):
+        return x
+    rank = len(x.shape)
+    starts, steps = replace((0,) * rank, axis, start), replace((1,) * rank, axis, step)
+    return node(graph.Slice(replace(x.shape, axis, length), x.dtype, starts, steps), x)
+
+
+def window(x: Node, axis: int, size: int, step: int = 1, dilation: int = 1) -> Node:
+    count = (x.shape[axis] - (size - 1) * dilation - 1) // step + 1
+    shape = (*replace(x.shape, axis, count), size)
+    return node(graph.Window(shape, x.dtype, axis, step, dilation), x)
+
+
+def strided(x: Node, shape: Sequence[int], strides: Sequence[int], offset: int) -> Node:
+    return node(graph.Strided(tuple(shape), x.dtype, tuple(strides), offset), x)
+
+
+def reinterpret(x: Node, shape: Sequence[int], dtype: DType, byte_offset: int = 0) -> Node:
+    return node(graph.Reinterpret(tuple(shape), dtype, byte_offset), x)
+
+
+def pad(x: Node, widths: Sequence[tuple[int, int]], mode: str, fill: Node | None = None) -> Node:
+    shape = tuple([n + before + after for n, (before, after) in zip(x.shape, widths, strict=True)])
+    op = graph.Pad(shape, x.dtype, mode, tuple(widths))
+    return node(op, x) if fill is None else node(op, x, fill)
+
+
+def concat(parts: Sequence[Node], axis: int) -> Node:
+    shape = replace(parts[0].shape, axis, sum(part.shape[axis] for part in parts))
+    return node(graph.Concat(shape, parts[0].dtype, axis), *parts)
+
+
+def gather(x: Node, shape: Sequence[int], places: Sequence[int | Node]) -> Node:
+    """`places` has, per axis of x, the result's axis that it follows or a node of indices."""
+    axes, indices = _split_places(places)
+    return node(graph.Gather(tuple(shape), x.dtype, axes), x, *indices)
+
+
+def scatter(
+    old: Node, value: Node, places: Sequence[int | Node], combine: str | None = None
+) -> Node:
+    """`places` has, per axis of old, the value's axis that it follows or a node of indices."""
+    axes, indices = _split_places(places)
+    return node(graph.Scatter(old.shape, old.dtype, axes, combine), old, value, *indices)
+
+
+def _split_places(places: Sequence[int | Node]) -> tuple[tuple[int | None, ...], list[Node]]:
+    axes = tuple([None if isinstance(place, Node) else place for place in places])
+    return axes, [place for place in places if isinstance(place, Node)]
+
+
+def reduce(name: str, x: Node, axes: Sequence[int]) -> Node:
+    dtype = dtypes.int64 if name.startswith("arg") else x.dtype
+    axes = tuple(sorted(axes))
+    return node(graph.Reduce(without(x.shape, axes), dtype, name, axes), x)
+
+
+def scan(name: str, x: Node, axis: int) -> Node:
+    return node(graph.Scan(x.shape, x.dtype, name, axis), x)
+
+
+def contract(a: Node, b: Node, axes: Sequence[int]) -> Node:
+    axes = tuple(sorted(axes))
+    shape = without(broadcast_shapes(a.shape, b.shape), axes)
+    return node(graph.Contract(shape, a.dtype, axes), a, b)
+
+
+def top_k(x: Node, k: int, largest: bool) -> Node:
+    return node(graph.TopK((*x.shape[:-1], k), dtypes.int64, largest), x)
+
+
+def update(old: Node, value: Node, strides: Sequence[int], offset: int) -> Node:
+    return node(graph.Update(old.shape, old.dtype, tuple(strides), offset), old, value)
+
+
+def call(
+    name: str,
+    function: Callable[..., Any],
+    inputs: Sequence[Node],
+    results: Sequence[tuple[Shape, DType]],
+    options: tuple[Any, ...] = (),
+    site: Site | None = None,
+) -> list[Node]:
+    """A node per result of a library routine. Its `LinAlgError` becomes the site's error."""
+    placed, end = [], 0
+    for shape, dtype in results:
+        placed.append((tuple(shape), dtype, end))
+        end += -(-prod(shape) * dtype.itemsize // RESULT_ALIGNMENT) * RESULT_ALIGNMENT
+    op = graph.Call((end,), dtypes.uint8, name, function, options, tuple(placed))
+    routine = node(op, *inputs, data=site)
+    return [reinterpret(routine, *result) for result in placed]
+
+
+def replace(items: tuple[int, ...], axis: int, item: int) -> tuple[int, ...]:
+    return (*items[:axis], item, *items[axis + 1 :])
+
+
+def without(shape: Shape, axes: Axes) -> Shape:
+    return tuple([n for axis, n in enumerate(shape) if axis not in axes])

@@ -1,0 +1,1 @@
+"""Internal: running plans, with their caches, buffers and threads."""
