@@ -1,0 +1,50 @@
+"""Options and set-up that all tests share."""
+
+import importlib.util
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+HAS_TORCH = importlib.util.find_spec("torch") is not None
+
+sys.path.insert(0, str(TESTS))
+collect_ignore = [] if HAS_TORCH else ["against_torch"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption(
+        "--require-torch",
+        action="store_true",
+        help="fail if torch is missing, instead of leaving out the tests that need it",
+    )
+    parser.addoption(
+        "--all-samples",
+        action="store_true",
+        help="conformance: run every one of torch's samples, not a seeded subset",
+    )
+    parser.addoption(
+        "--interpret",
+        action="store_true",
+        help="conformance: compute with the interpreter, which checks the API but no kernel",
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs only with --slow")
+    if config.getoption("--require-torch") and not HAS_TORCH:
+        raise pytest.UsageError("--require-torch was given, but torch is not installed")
+    cache = tempfile.TemporaryDirectory(prefix="lazyt-tests-", ignore_cleanup_errors=True)
+    config.add_cleanup(cache.cleanup)
+    os.environ["LAZYT_CACHE_DIR"] = cache.name
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
