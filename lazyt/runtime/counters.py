@@ -1,0 +1,42 @@
+"""Counts of the work that this process has done."""
+
+from typing import NamedTuple
+
+from lazyt.runtime.memory import POOL
+
+
+class _Counters:
+    __slots__ = ("compiles", "disk_hits", "launches", "library_calls", "plans")
+
+    def __init__(self) -> None:
+        self.compiles = self.launches = self.plans = self.disk_hits = self.library_calls = 0
+
+
+COUNTERS = _Counters()
+
+
+class Stats(NamedTuple):
+    """The process's counters at one moment."""
+
+    compiles: int  # kernels that went through LLVM
+    launches: int  # kernels run
+    plans: int  # graphs that went through the passes
+    disk_hits: int  # kernels loaded from the disk cache
+    library_calls: int  # routines run through NumPy
+    live_bytes: int  # in buffers that lazyt allocated and still uses
+    peak_bytes: int  # the most that `live_bytes` has been
+    pooled_bytes: int  # idle, and kept for reuse
+
+
+def stats() -> Stats:
+    """A snapshot of the process's counters, among them `.compiles` and `.launches`."""
+    return Stats(
+        compiles=COUNTERS.compiles,
+        launches=COUNTERS.launches,
+        plans=COUNTERS.plans,
+        disk_hits=COUNTERS.disk_hits,
+        library_calls=COUNTERS.library_calls,
+        live_bytes=POOL.live,
+        peak_bytes=POOL.peak,
+        pooled_bytes=POOL.pooled,
+    )
