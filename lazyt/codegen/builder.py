@@ -5,7 +5,7 @@ none of LLVM's optimisation passes, which would double the time to compile.
 """
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -63,6 +63,7 @@ class _Scope:
         self.floor = floor  # nothing is hoisted to a depth below this
         self.lines: list[str] = []
         self.known: dict[str, Register] = {}
+        self.regions: dict[tuple[str, ...], list[Register]] = {}
 
 
 def _spell(value: float, type: Type) -> str:
@@ -116,6 +117,25 @@ class Builder:
             result = scope.known[instruction] = Register(self._name("%v"), type, depth)
             scope.lines.append(f"{result.name} = {instruction}")
         return scope.known[instruction]
+
+    def once(
+        self, name: str, operands: Sequence[Register], emit: Callable[[], list[Register]]
+    ) -> list[Register]:
+        """Like `pure`, for code with branches or loops that depends only on `operands`."""
+        depth = max(self._scopes[-1].floor, *(operand.depth for operand in operands))
+        regions = self._scopes[depth].regions
+        key = (name, *map(str, operands))
+        if key not in regions:
+            scopes, self._scopes = self._scopes, self._scopes[: depth + 1]
+            regions[key] = emit()
+            self._scopes = scopes
+        return regions[key]
+
+    def stack(self, nbytes: int) -> Register:
+        """Memory that lasts until the function returns."""
+        pointer = Register(self._name("%v"), PTR)
+        self._scopes[0].lines.insert(0, f"{pointer.name} = alloca [{nbytes} x i8], align 16")
+        return pointer
 
     def here(self, type: Type, instruction: str) -> Register:
         """An instruction that must run at this point."""
