@@ -1,0 +1,1 @@
+"""The API, a file per family: check the arguments, record the nodes."""
