@@ -1,0 +1,1 @@
+"""Internal: tensors, the storages they alias, and the limits on laziness."""

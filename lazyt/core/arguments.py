@@ -1,0 +1,99 @@
+"""Checking the arguments that many ops share. `op` names the caller in messages."""
+
+import operator
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from lazyt.ir import dtypes
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Site
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_PYTHON_TYPES = {
+    bool: dtypes.bool_,
+    int: dtypes.int64,
+    float: dtypes.float64,
+    complex: dtypes.complex128,
+}
+_SHORT_NAMES = {"half": "float16", "float": "float32", "double": "float64", "long": "int64"}
+
+
+def as_int(op: str, value: Any, name: str = "argument") -> int:
+    """A Python int from an int, a NumPy integer or an integer tensor of one element."""
+    if type(value) is int:
+        return value
+    try:
+        return int(operator.index(value))
+    except TypeError:
+        raise TypeError(f"{op}(): {name} must be an int, not {type(value).__name__}") from None
+
+
+def as_ints(op: str, values: Any, name: str = "argument") -> tuple[int, ...]:
+    """Ints given as one int, a sequence, or a `*args` tuple that holds either."""
+    if type(values) is tuple and len(values) == 1:
+        values = values[0]
+    if not isinstance(values, (tuple, list)):
+        if not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+            return (as_int(op, values, name),)
+        values = list(values)
+    for value in values:
+        if type(value) is not int:
+            return tuple([as_int(op, value, f"each entry of {name}") for value in values])
+    return tuple(values)
+
+
+def as_shape(op: str, sizes: Any) -> tuple[int, ...]:
+    """Like `as_ints`, for sizes, which cannot be negative."""
+    shape = as_ints(op, sizes, "size")
+    if shape and min(shape) < 0:
+        raise RuntimeError(f"{op}(): negative dimension {min(shape)} in size {list(shape)}")
+    return shape
+
+
+def as_dtype(op: str, value: Any) -> DType:
+    """A dtype from a lazyt dtype, a NumPy dtype, a Python type or a name such as "float32"."""
+    if type(value) is DType:
+        return value
+    if isinstance(value, str):
+        found = dtypes.BY_NAME.get(_SHORT_NAMES.get(value, value))
+    elif isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic)):
+        found = dtypes.BY_NAME.get(np.dtype(value).name)
+    else:
+        found = _PYTHON_TYPES.get(value) if isinstance(value, type) else None
+    if found is None:
+        raise TypeError(f"{op}(): dtype must be one of {', '.join(dtypes.BY_NAME)}, not {value!r}")
+    return found
+
+
+def normalize_dim(op: str, dim: Any, rank: int) -> int:
+    """`dim` counted from the front. As in torch, a 0-d tensor accepts 0 and -1."""
+    if type(dim) is not int:
+        dim = as_int(op, dim, "dim")
+    rank = rank or 1
+    if not -rank <= dim < rank:
+        raise IndexError(
+            f"{op}(): Dimension out of range (expected to be in range of "
+            f"[{-rank}, {rank - 1}], but got {dim})"
+        )
+    return dim % rank
+
+
+def normalize_dims(op: str, dims: Any, rank: int) -> tuple[int, ...]:
+    """One dim or several, in the order given. None may appear twice."""
+    axes = tuple([normalize_dim(op, dim, rank) for dim in as_ints(op, dims, "dim")])
+    if len(set(axes)) < len(axes):
+        repeated = next(axis for axis in axes if axes.count(axis) > 1)
+        raise RuntimeError(f"{op}(): dim {repeated} appears multiple times in the list of dims")
+    return axes
+
+
+def site(error: type[Exception], message: str) -> Site:
+    """An error to raise at realisation, blamed on the nearest caller outside lazyt."""
+    frame = sys._getframe(1)
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return Site(error, message, frame.f_code.co_filename, frame.f_lineno)

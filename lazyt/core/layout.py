@@ -1,0 +1,202 @@
+"""Where a tensor's elements lie in its storage, with torch's rules for strides."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+from lazyt.ir import graph
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Axes, Op, Shape
+
+MAX_RANK = 64
+MAX_ELEMENTS = 1 << 48
+
+Strides = tuple[int, ...]
+
+
+class Size(tuple[int, ...]):
+    """A tensor's shape: a tuple of ints."""
+
+    __slots__ = ()
+
+    def numel(self) -> int:
+        """The number of elements in a tensor of this shape."""
+        return prod(self)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = tuple.__getitem__(self, index)
+        return Size(found) if type(index) is slice else found
+
+    def __add__(self, other: tuple[int, ...]) -> "Size":  # type: ignore[override]
+        return Size(tuple.__add__(self, other))
+
+    def __repr__(self) -> str:
+        return f"lazyt.Size({list(self)})"
+
+
+class Layout:
+    """A shape, strides and offset in elements of `dtype`, and whether values are conjugated.
+
+    Layouts come from `layout_of`, so they are cheap keys for memoised rules. Two equal layouts are
+    nearly always one object, but only a cache may rely on that.
+    """
+
+    __slots__ = (
+        "conj",
+        "dtype",
+        "is_contiguous",
+        "numel",
+        "offset",
+        "order",
+        "shape",
+        "size",
+        "strides",
+    )
+
+    def __init__(
+        self, shape: Shape, strides: Strides, offset: int, dtype: DType, conj: bool
+    ) -> None:
+        check_limits(shape)
+        self.shape = shape
+        self.strides = strides
+        self.offset = offset
+        self.dtype = dtype
+        self.conj = conj
+        self.size = Size(shape)
+        self.numel = prod(shape)
+        self.is_contiguous = self.is_dense_in(range(len(shape)))
+        self.order = None if self.is_contiguous else memory_order(shape, [strides])
+
+    def is_dense_in(self, order: Iterable[int]) -> bool:
+        """Whether the elements lie side by side, with these axes from outermost to innermost."""
+        expected = 1
+        for axis in reversed(list(order)):
+            if self.shape[axis] != 1 and self.strides[axis] != expected:
+                return self.numel == 0
+            expected *= self.shape[axis]
+        return True
+
+    @property
+    def is_broadcast(self) -> bool:
+        """Whether some axis repeats its elements with a stride of zero."""
+        return 0 in self.strides and any(
+            n > 1 and stride == 0 for n, stride in zip(self.shape, self.strides, strict=True)
+        )
+
+    @property
+    def may_overlap(self) -> bool:
+        """False only if no two elements share a place."""
+        if self.is_contiguous:
+            return False
+        reach = 0
+        for stride, n in sorted(zip(self.strides, self.shape, strict=True)):
+            if n > 1 and stride <= reach:
+                return True
+            reach += (n - 1) * stride
+        return False
+
+    @property
+    def span(self) -> int:
+        """How many places lie from the first element to the last."""
+        steps = zip(self.shape, self.strides, strict=True)
+        return 1 + sum((n - 1) * stride for n, stride in steps) if self.numel else 0
+
+    def moved(self, shape: Iterable[int], strides: Iterable[int], shift: int = 0) -> "Layout":
+        """Other elements of the same storage, starting `shift` places further on."""
+        return layout_of(tuple(shape), tuple(strides), self.offset + shift, self.dtype, self.conj)
+
+    def __repr__(self) -> str:
+        return f"Layout({self.shape}, {self.strides}, {self.offset}, {self.dtype}, {self.conj})"
+
+
+@lru_cache(maxsize=1 << 14)
+def layout_of(shape: Shape, strides: Strides, offset: int, dtype: DType, conj: bool, /) -> Layout:
+    return Layout(shape, strides, offset, dtype, conj)
+
+
+def check_limits(shape: Shape) -> None:
+    if len(shape) > MAX_RANK:
+        raise RuntimeError(f"a tensor can have at most {MAX_RANK} dimensions, not {len(shape)}")
+    if prod([n or 1 for n in shape]) > MAX_ELEMENTS:
+        raise RuntimeError(f"a tensor can have at most 2**48 elements, but its size is {shape}")
+
+
+def dense_strides(shape: Shape, order: Sequence[int] | None = None) -> Strides:
+    """The strides of a new tensor, whose axes lie in `order` from outermost to innermost."""
+    strides, stride = [0] * len(shape), 1
+    for axis in reversed(order or range(len(shape))):
+        strides[axis] = stride
+        stride *= shape[axis] or 1
+    return tuple(strides)
+
+
+@lru_cache(maxsize=1 << 14)
+def plain_layout(op: Op) -> Layout:
+    """The row-major layout of a node's value."""
+    return layout_of(op.shape, dense_strides(op.shape), 0, op.dtype, False)
+
+
+def inverse(order: Sequence[int]) -> Axes:
+    return tuple(sorted(range(len(order)), key=order.__getitem__))
+
+
+def memory_order(shape: Shape, operands: Sequence[Strides]) -> Axes | None:
+    """The order that torch gives an elementwise result, or None for row-major.
+
+    `operands` has each operand's strides, broadcast to `shape`. Earlier operands decide first, and
+    a stride of zero has no say.
+    """
+
+    def compare(inner: int, outer: int) -> int:
+        for strides in operands:
+            if strides[inner] and strides[outer]:
+                if strides[inner] != strides[outer]:
+                    return strides[inner] - strides[outer]
+                if shape[inner] > shape[outer]:
+                    return 1
+        return 0
+
+    # The comparison is not a total order, so the result depends on sorting by insertion.
+    axes = list(reversed(range(len(shape))))
+    for start in range(1, len(axes)):
+        moving = start
+        for other in reversed(range(start)):
+            verdict = compare(axes[other], axes[moving])
+            if verdict < 0:
+                break
+            if verdict > 0:
+                axes[other], axes[moving], moving = axes[moving], axes[other], other
+    order = tuple(reversed(axes))
+    return None if list(order) == sorted(order) else order
+
+
+def channels_last_order(rank: int) -> Axes:
+    return (0, *range(2, rank), 1)
+
+
+@lru_cache(maxsize=1024)
+def suggested_order(layout: Layout) -> Axes | None:
+    """Channels last if a 4-d or 5-d layout resembles it, else None: what pad, cat and conv keep."""
+    if len(layout.shape) not in (4, 5) or layout.numel == 0 or layout.strides[1] == 0:
+        return None
+    order, least = channels_last_order(len(layout.shape)), layout.strides[1]
+    for axis in reversed(order):
+        if layout.strides[axis] < least or (axis == 0 and least == layout.strides[1]):
+            return None
+        least = layout.strides[axis] * layout.shape[axis]
+    return order
+
+
+@lru_cache(maxsize=4096)
+def strided_views(layout: Layout, whole: Op) -> tuple[Op, ...]:
+    """The ops that take a layout's elements from its storage's node, found from strides alone."""
+    shape, dtype = layout.shape, layout.dtype
+    views: list[Op] = []
+    if dtype is not whole.dtype:
+        count = prod(whole.shape) * whole.dtype.itemsize // dtype.itemsize
+        views.append(graph.Reinterpret((count,), dtype, 0))
+    views.append(graph.Strided(shape, dtype, layout.strides, layout.offset))
+    if layout.conj:
+        views.append(graph.Map(shape, dtype, "conj"))
+    return tuple(views)
