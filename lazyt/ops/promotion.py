@@ -30,7 +30,7 @@ def get_default_dtype() -> DType:
 def set_default_dtype(d: DType) -> None:
     """Make `d` the dtype of Python floats."""
     global _default_dtype
-    dtype = as_dtype(d)
+    dtype = as_dtype("set_default_dtype", d)
     if dtype.kind != "f":
         raise TypeError(f"set_default_dtype: only floating-point types are supported, not {dtype}")
     _default_dtype = dtype
@@ -55,7 +55,7 @@ def can_cast(from_: DType, to: DType) -> bool:
 
 def promote_types(type1: DType, type2: DType) -> DType:
     """The smallest dtype that is neither of a lower kind nor narrower than either."""
-    return _promote(as_dtype(type1), as_dtype(type2))
+    return _promote(as_dtype("promote_types", type1), as_dtype("promote_types", type2))
 
 
 @cache
