@@ -11,13 +11,55 @@ from lazyt.ir.dtypes import (
     float64, complex64, complex128, int16 as short, int32 as int, int64 as long, float16 as half,
     float32 as float, float64 as double, complex64 as cfloat, complex128 as cdouble,
 )
-from lazyt.ops import missing as _missing
+from lazyt.ops.unary import (
+    exp, exp2, expm1, log, log2, log10, log1p, sqrt, rsqrt, reciprocal, sigmoid, sin, cos, tan,
+    sinh, cosh, tanh, asin, acos, atan, asinh, acosh, atanh, arcsin, arccos, arctan, arcsinh,
+    arccosh, arctanh, sinc, erf, erfc, lgamma, mvlgamma, logit, deg2rad, rad2deg, neg, negative,
+    positive, abs, absolute, sign, sgn, floor, ceil, trunc, fix, round, frac, bitwise_not, relu,
+    angle, nan_to_num,
+)
+from lazyt.ops.arithmetic import (
+    add, sub, subtract, mul, multiply, div, divide, true_divide, floor_divide, remainder, fmod, pow,
+    square, bitwise_and, bitwise_or, bitwise_xor, bitwise_left_shift, bitwise_right_shift, hypot,
+    atan2, arctan2, copysign, xlogy, logaddexp, maximum, minimum, fmax, fmin, clamp, clip,
+    clamp_min, clamp_max, lerp, heaviside, addcmul, addcdiv, complex, polar,
+)
+from lazyt.ops.comparison import (
+    eq, ne, lt, le, gt, ge, not_equal, less, less_equal, greater, greater_equal, logical_and,
+    logical_or, logical_xor, logical_not, isnan, isinf, isfinite, isposinf, isneginf, isreal,
+    signbit, where, isclose, allclose, equal, is_tensor, is_floating_point, is_complex,
+)
+from lazyt.ops.promotion import (
+    result_type, promote_types, can_cast, get_default_dtype, set_default_dtype,
+)
+from lazyt.ops import missing as _missing, operators as _operators  # noqa: F401
+from lazyt import special
 
 __all__ = [
     # Constants and dtypes
     "inf", "nan", "pi", "e", "dtype", "bool", "uint8", "int8", "int16", "int32", "int64", "float16",
     "bfloat16", "float32", "float64", "complex64", "complex128", "short", "int", "long", "half",
     "float", "double", "cfloat", "cdouble",
+    # Elementwise
+    "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "rsqrt", "reciprocal",
+    "sigmoid", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "asinh",
+    "acosh", "atanh", "arcsin", "arccos", "arctan", "arcsinh", "arccosh", "arctanh", "sinc", "erf",
+    "erfc", "lgamma", "mvlgamma", "logit", "deg2rad", "rad2deg", "neg", "negative", "positive",
+    "abs", "absolute", "sign", "sgn", "floor", "ceil", "trunc", "fix", "round", "frac",
+    "bitwise_not", "relu", "angle", "nan_to_num", "add", "sub", "subtract", "mul", "multiply",
+    "div", "divide", "true_divide", "floor_divide", "remainder", "fmod", "pow", "square",
+    "bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_left_shift", "bitwise_right_shift",
+    "hypot", "atan2", "arctan2", "copysign", "xlogy", "logaddexp", "maximum", "minimum", "fmax",
+    "fmin", "clamp", "clip", "clamp_min", "clamp_max", "lerp", "heaviside", "addcmul", "addcdiv",
+    "complex", "polar",
+    # Comparison and logic
+    "eq", "ne", "lt", "le", "gt", "ge", "not_equal", "less", "less_equal", "greater",
+    "greater_equal", "logical_and", "logical_or", "logical_xor", "logical_not", "isnan", "isinf",
+    "isfinite", "isposinf", "isneginf", "isreal", "signbit", "where", "isclose", "allclose",
+    "equal", "is_tensor", "is_floating_point", "is_complex", "result_type", "promote_types",
+    "can_cast", "get_default_dtype", "set_default_dtype",
+    # Namespaces
+    "special",
 ]
 # fmt: on
 

@@ -57,7 +57,7 @@ def _evaluate_node(node: Node, inputs: list[Array]) -> Any:
 def _buffer(op: graph.Buffer, memory: Any) -> Array:
     if isinstance(memory, np.ndarray):
         return memory.reshape(op.shape)
-    return memory.array(op.shape, op.dtype)
+    return memory.array(op.shape, op.dtype.numpy)
 
 
 def _map(op: graph.Map, site: graph.Site, *operands: Array) -> Any:

@@ -18,9 +18,6 @@ Operand = Tensor | Scalar
 _CATEGORY = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 _default_dtype = dtypes.float32
 
-# Memos of promotion's results. A new default dtype empties them.
-MEMOS: list[dict[Any, Any]] = []
-
 
 def get_default_dtype() -> DType:
     """The dtype of Python floats."""
@@ -34,8 +31,6 @@ def set_default_dtype(d: DType) -> None:
     if dtype.kind != "f":
         raise TypeError(f"set_default_dtype: only floating-point types are supported, not {dtype}")
     _default_dtype = dtype
-    for memo in MEMOS:
-        memo.clear()
 
 
 def compute_dtype(dtype: DType) -> DType:
@@ -138,9 +133,13 @@ def value_range(dtype: DType) -> tuple[Any, Any]:
 
 def checked_operand(name: str, x: Operand, dtype: DType) -> Node:
     """Like `operand`, but a scalar that `dtype` can't hold is an error, as for a fill value."""
+    require_fit(name, x, dtype)
+    return operand(x, dtype)
+
+
+def require_fit(name: str, x: Operand, dtype: DType) -> None:
     if not isinstance(x, Tensor) and not _fits(x, dtype):
         raise RuntimeError(f"{name}: value {x} cannot be converted to {dtype} without overflow")
-    return operand(x, dtype)
 
 
 def _fits(x: Any, dtype: DType) -> bool:

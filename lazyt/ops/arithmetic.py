@@ -1,0 +1,388 @@
+"""Elementwise functions of two or three operands."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from lazyt.core.arguments import site
+from lazyt.core.tensor import Tensor
+from lazyt.ir import build, dtypes
+from lazyt.ir import formula as f
+from lazyt.ir.formula import Term
+from lazyt.ops.define import op
+from lazyt.ops.pointwise import Rule, common_dtype, fast_binary, record
+from lazyt.ops.promotion import Operand, Scalar, checked_operand, require_fit, scalar_dtype
+
+Binary = Callable[[Operand, Operand], Tensor]
+
+
+def define_binary(
+    rule: Rule, doc: str, aliases: Sequence[str] = (), inplace: bool = True
+) -> Binary:
+    """Register an op whose only arguments are its two operands."""
+    body = fast_binary(rule)
+    body.__doc__ = doc
+    return op(name=rule.name, inplace=inplace, out=True, aliases=aliases)(body)
+
+
+def _dtype_of(x: Operand) -> dtypes.DType:
+    return x.dtype if isinstance(x, Tensor) else scalar_dtype(x)
+
+
+def _refuse_bool(*operands: Operand) -> None:
+    if dtypes.bool_ in map(_dtype_of, operands):
+        raise RuntimeError(
+            "Subtraction, the `-` operator, with a bool tensor is not supported. "
+            "To invert a mask, use `~` or `logical_not()`; to compare two, `^` or `logical_xor()`."
+        )
+
+
+ADD = Rule("add", "add")
+SUB = Rule("sub", "sub", check=_refuse_bool)
+MUL = Rule("mul", "mul", keeps_scalar=True)
+DIV = Rule("div", "div", to_float=True, keeps_scalar=True)
+AND = Rule("bitwise_and", "and", "bui")
+OR = Rule("bitwise_or", "or", "bui")
+XOR = Rule("bitwise_xor", "xor", "bui")
+SHIFT_LEFT = Rule("bitwise_left_shift", "shl", "ui")
+SHIFT_RIGHT = Rule("bitwise_right_shift", "shr", "ui")
+
+_add, _sub, _div = fast_binary(ADD), fast_binary(SUB), fast_binary(DIV)
+
+
+@op(inplace=True, out=True)
+def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
+    """`input + alpha * other`."""
+    return (
+        _add(input, other)
+        if type(alpha) is int and alpha == 1
+        else _scaled(ADD, input, other, alpha)
+    )
+
+
+@op(inplace=True, out=True, aliases=["subtract"])
+def sub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
+    """`input - alpha * other`."""
+    return (
+        _sub(input, other)
+        if type(alpha) is int and alpha == 1
+        else _scaled(SUB, input, other, alpha)
+    )
+
+
+def _scaled(rule: Rule, input: Operand, other: Operand, alpha: Operand) -> Tensor:
+    dtype, kind = common_dtype(rule.name, input, other), _dtype_of(alpha).kind
+    if dtype.kind not in {"b": "b", "f": "fc", "c": "c"}.get(kind, "buifc"):
+        raise RuntimeError(f"{rule.name}: alpha={alpha} is not allowed for a result of {dtype}")
+    combine = f.scalar_op(rule.name)
+
+    def formula(a: Term, b: Term) -> Term:
+        return combine(a, _factor(rule.name, alpha, dtype).to(b.dtype) * b)
+
+    return record(rule._replace(formula=formula), input, other)
+
+
+def _factor(name: str, value: Operand, dtype: dtypes.DType) -> Term:
+    """An argument such as `alpha`, which takes no part in promotion or broadcasting."""
+    if isinstance(value, Tensor) and value.ndim:
+        raise TypeError(f"{name}(): expected a number, not a tensor of size {list(value.shape)}")
+    return Term(checked_operand(name, value, dtype))
+
+
+@op(inplace=True, out=True, aliases=["divide"])
+def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
+    """`input / other`, rounded towards zero by "trunc" or downwards by "floor"."""
+    if rounding_mode is None:
+        return _div(input, other)
+    if rounding_mode == "floor":
+        return _divide("div", "floordiv", _floor_quotient, input, other)
+    if rounding_mode != "trunc":
+        raise RuntimeError(
+            "div expected rounding_mode to be one of None, 'trunc', or 'floor' "
+            f"but found {rounding_mode!r}"
+        )
+    dtype = common_dtype("div", input, other)
+    by_scalar = not isinstance(other, Tensor) or other.numel() == 1
+
+    def formula(a: Term, b: Term) -> Term:
+        # torch rounds a quotient of halves before truncating it, unless the divisor is a scalar.
+        return f.trunc(a / b if by_scalar else (a / b).to(dtype).to(a.dtype))
+
+    return _divide("div", "truncdiv", formula, input, other)
+
+
+@op(inplace=True, out=True)
+def floor_divide(input: Operand, other: Operand) -> Tensor:
+    """`input // other`, as in Python."""
+    return _divide("floor_divide", "floordiv", _floor_quotient, input, other)
+
+
+@op(inplace=True, out=True)
+def remainder(input: Operand, other: Operand) -> Tensor:
+    """`input % other`, with the divisor's sign, as in Python."""
+    return _divide("remainder", "mod", _floor_remainder, input, other)
+
+
+@op(inplace=True, out=True)
+def fmod(input: Operand, other: Operand) -> Tensor:
+    """The remainder with the dividend's sign, as in C."""
+    return _divide("fmod", "fmod", f.fmod, input, other)
+
+
+def _divide(
+    name: str, integer_op: str, float_formula: Callable[..., Term], input: Operand, other: Operand
+) -> Tensor:
+    def formula(a: Term, b: Term) -> Term:
+        if a.dtype.kind == "f":
+            return float_formula(a, b)
+        message = f"ZeroDivisionError: integer {name} by zero"
+        if isinstance(other, Tensor):
+            b = Term(build.check(b.node, (b != 0).node, site(RuntimeError, message)))
+            return f.scalar_op(integer_op)(a, b)
+        bits, divisor = 8 * a.dtype.itemsize, b.node.data
+        if divisor % (1 << bits) == 0 and a.node.size:
+            raise RuntimeError(message)
+        if 0 < divisor < 1 << (bits - 1) and divisor.bit_count() == 1:
+            if integer_op == "floordiv":
+                return a >> a.const(divisor.bit_length() - 1)
+            if integer_op == "mod":
+                return a & a.const(divisor - 1)
+        return f.scalar_op(integer_op)(a, b)
+
+    rule = Rule(name, formula, "uif", keeps_scalar=integer_op.endswith("div"))
+    return record(rule, input, other)
+
+
+def _on_wrong_side(rest: Term, divisor: Term) -> Term:
+    return (rest != 0) & ((rest < 0) ^ (divisor < 0))
+
+
+def _floor_remainder(a: Term, b: Term) -> Term:
+    rest = f.fmod(a, b)
+    return f.where(_on_wrong_side(rest, b), rest + b, rest)
+
+
+def _floor_quotient(a: Term, b: Term) -> Term:
+    # floor(a / b) would be one too large where the quotient rounds up to an integer.
+    rest, plain = f.fmod(a, b), a / b
+    near = (a - rest) / b
+    near = f.where(_on_wrong_side(rest, b), near - 1, near)
+    whole = f.floor(near)
+    whole = f.where(near - whole > 0.5, whole + 1, whole)
+    return f.where(b == 0, plain, f.copysign(whole, plain))
+
+
+def _fourth_power(x: Term) -> Term:
+    squared = x * x
+    return squared * squared
+
+
+_WHOLE_POWERS: dict[Any, Callable[[Term], Term]] = {
+    0: lambda x: x.literal(1),
+    1: lambda x: x,
+    2: lambda x: x * x,
+    3: lambda x: x * x * x,
+    4: _fourth_power,
+    -1: lambda x: 1 / x,
+    -2: lambda x: 1 / (x * x),
+}
+_ROOTS: dict[Any, Callable[[Term], Term]] = {0.5: f.sqrt, -0.5: lambda x: 1 / f.sqrt(x)}
+_REAL_POWERS: dict[Any, Callable[[Term], Term]] = {
+    1.5: lambda x: f.where(x == -math.inf, math.inf, x * f.sqrt(x)),
+    -1.5: lambda x: f.where(x == -math.inf, 0, 1 / x / f.sqrt(x)),
+}
+_pow = fast_binary(Rule("pow", "pow", "uifc"))
+
+
+@op(inplace=True, out=True)
+def pow(input: Operand, exponent: Operand) -> Tensor:
+    """`input ** exponent`."""
+    if isinstance(exponent, Tensor):
+        dtype = common_dtype("pow", input, exponent)
+        if not isinstance(input, Tensor) and input == 1 and dtype.kind != "b":
+            return record(Rule("pow", lambda base, _: base), input, exponent)
+        if not isinstance(input, Tensor) and input == 2 and dtype.kind == "f":
+            return record(Rule("pow", lambda _, x: f.exp2(x)), input, exponent)
+        return _pow(input, exponent)
+    dtype = common_dtype("pow", input, exponent)
+    if dtype.kind in "ui" and exponent.real < 0:
+        raise RuntimeError("pow: Integers to negative integer powers are not allowed.")
+    special = _WHOLE_POWERS.get(exponent)
+    if special is None and dtype is not dtypes.float16:  # torch's half of -inf ** 0.5 is not NaN
+        special = _ROOTS.get(exponent)
+    if special is None and dtype.kind == "f":
+        special = _REAL_POWERS.get(exponent)
+    if special is not None:
+        return record(Rule("pow", lambda x, _: special(x)), input, exponent)
+    require_fit("pow", exponent, dtype)
+    return _pow(input, exponent)
+
+
+@op(inplace=True, out=True)
+def square(input: Tensor) -> Tensor:
+    """`input ** 2`."""
+    return pow(input, 2) if input.dtype is dtypes.bool_ else mul(input, input)
+
+
+def _logaddexp(a: Term, b: Term) -> Term:
+    if a.dtype.kind == "f":
+        return f.scalar_op("logaddexp")(a, b)
+    swap = f.real(a) < f.real(b)
+    large, small = f.where(swap, b, a), f.where(swap, a, b)
+    both_infinite = f.isinf(f.real(a)) & (f.real(a) == f.real(b))
+    at_infinity = f.where(f.real(a) < 0, small, f.log(f.exp(a) + f.exp(b)))
+    return f.where(both_infinite, at_infinity, large + f.log1p(f.exp(small - large)))
+
+
+def _ignoring_nan(choose: Callable[..., Term]) -> Callable[[Term, Term], Term]:
+    return lambda a, b: choose(f.where(f.isnan(a), b, a), f.where(f.isnan(b), a, b))
+
+
+def _xlogy(x: Term, y: Term) -> Term:
+    return f.where((x == 0) & (y == y), 0, x * f.log(y))
+
+
+subtract, divide = sub, div
+mul = multiply = define_binary(MUL, "`input * other`.", ["multiply"])
+true_divide = define_binary(DIV._replace(name="true_divide"), "`input / other`.")
+bitwise_and = define_binary(AND, "`input & other`.")
+bitwise_or = define_binary(OR, "`input | other`.")
+bitwise_xor = define_binary(XOR, "`input ^ other`.")
+bitwise_left_shift = define_binary(SHIFT_LEFT, "`input << other`.")
+bitwise_right_shift = define_binary(SHIFT_RIGHT, "`input >> other`, which keeps the sign.")
+hypot = define_binary(Rule("hypot", "hypot", "f"), "The length of the vector (input, other).")
+atan2 = arctan2 = define_binary(
+    Rule("atan2", "atan2", "f", to_float=True),
+    "The angle of the point (other, input).",
+    ["arctan2"],
+)
+copysign = define_binary(
+    Rule("copysign", "copysign", "f", to_float=True), "`input`'s magnitude with `other`'s sign."
+)
+xlogy = define_binary(
+    Rule("xlogy", _xlogy, "f", to_float=True), "`input * log(other)`, and 0 where `input` is 0."
+)
+logaddexp = define_binary(
+    Rule("logaddexp", _logaddexp, "fc"), "`log(exp(input) + exp(other))`.", inplace=False
+)
+maximum = define_binary(Rule("maximum", "max", "buif"), "The greater; NaN wins.", inplace=False)
+minimum = define_binary(Rule("minimum", "min", "buif"), "The lesser; NaN wins.", inplace=False)
+fmax = define_binary(
+    Rule("fmax", _ignoring_nan(f.maximum), "buif"), "The greater; NaN loses.", inplace=False
+)
+fmin = define_binary(
+    Rule("fmin", _ignoring_nan(f.minimum), "buif"), "The lesser; NaN loses.", inplace=False
+)
+
+
+@op(inplace=True, out=True, aliases=["clip"])
+def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+    bounds = [bound for bound in (min, max) if bound is not None]
+    if not bounds:
+        raise RuntimeError("clamp: At least one of 'min' or 'max' must not be None")
+    dtype = common_dtype("clamp", input, *bounds)
+    for bound in bounds:
+        require_fit("clamp", bound, dtype)
+
+    def formula(x: Term, *limits: Term) -> Term:
+        if min is not None:
+            x = f.maximum(x, limits[0])
+        return x if max is None else f.minimum(x, limits[-1])
+
+    return record(Rule("clamp", formula, "buif"), input, *bounds)
+
+
+clip = clamp
+
+
+@op(inplace=True, out=True)
+def clamp_min(input: Tensor, min: Operand) -> Tensor:
+    """Raise each element to at least `min`."""
+    return clamp(input, min, None)
+
+
+@op(inplace=True, out=True)
+def clamp_max(input: Tensor, max: Operand) -> Tensor:
+    """Lower each element to at most `max`."""
+    return clamp(input, None, max)
+
+
+def require_same_dtype(name: str, input: Tensor, **others: Tensor) -> None:
+    for key, other in others.items():
+        if other._layout.dtype is not input._layout.dtype:
+            raise RuntimeError(
+                f"{name}: expected dtype {input.dtype} for `{key}` but got dtype {other.dtype}"
+            )
+
+
+@op(inplace=True, out=True)
+def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
+    """`input + weight * (end - input)`, exact at weights of 0 and 1."""
+    require_same_dtype("lerp", input, end=end)
+    if isinstance(weight, Tensor) and weight.ndim:
+        require_same_dtype("lerp", input, weight=weight)
+    if input.dtype.kind not in "fc":
+        raise NotImplementedError(f"lerp is not implemented for {input.dtype}")
+
+    def formula(a: Term, b: Term, w: Term) -> Term:
+        near_start = abs(w) < 0.5
+        return f.where(near_start, a, b) + f.where(near_start, w, w - 1) * (b - a)
+
+    rule = Rule("lerp", formula, keeps_scalar=not isinstance(weight, Tensor))
+    return record(rule, input, end, weight)
+
+
+@op(inplace=True, out=True)
+def heaviside(input: Tensor, values: Tensor) -> Tensor:
+    """0 where `input` is negative, 1 where it is positive, and `values` where it is zero."""
+    require_same_dtype("heaviside", input, values=values)
+    rule = Rule(
+        "heaviside", lambda x, at_zero: f.where(x == 0, at_zero, (x > 0).to(x.dtype)), "buif"
+    )
+    return record(rule, input, values)
+
+
+@op(inplace=True, out=True)
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
+    """`input + value * tensor1 * tensor2`."""
+    return _add_combination("addcmul", "mul", value, input, tensor1, tensor2)
+
+
+@op(inplace=True, out=True)
+def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
+    """`input + value * tensor1 / tensor2`."""
+    if common_dtype("addcdiv", tensor1, tensor2).kind not in "fc":
+        raise RuntimeError("addcdiv: integer division is not supported; convert a tensor to float")
+    return _add_combination("addcdiv", "div", value, input, tensor1, tensor2)
+
+
+def _add_combination(name: str, combine: str, value: Operand, *operands: Tensor) -> Tensor:
+    def formula(x: Term, a: Term, b: Term) -> Term:
+        if type(value) is not int or value != 1:
+            a = _factor(name, value, a.dtype) * a
+        return x + f.scalar_op(combine)(a, b)
+
+    return record(Rule(name, formula, "uifc"), *operands)
+
+
+def _require_parts(name: str, first: Tensor, second: Tensor) -> None:
+    if first.dtype not in (dtypes.float32, dtypes.float64) or second.dtype is not first.dtype:
+        raise RuntimeError(
+            f"{name}: both inputs must be float32, or both float64, "
+            f"but they are {first.dtype} and {second.dtype}"
+        )
+
+
+@op(method=False, out=True)
+def complex(real: Tensor, imag: Tensor) -> Tensor:
+    """`real + imag * 1j`."""
+    _require_parts("complex", real, imag)
+    return record(Rule("complex", "complex"), real, imag)
+
+
+@op(method=False, out=True)
+def polar(abs: Tensor, angle: Tensor) -> Tensor:
+    """The complex numbers with these magnitudes and phases."""
+    _require_parts("polar", abs, angle)
+    return record(Rule("polar", lambda r, t: f.from_parts(r * f.cos(t), r * f.sin(t))), abs, angle)

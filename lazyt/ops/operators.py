@@ -1,0 +1,80 @@
+"""Python's operators on tensors, with their reflected and in-place forms."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lazyt.core.tensor import Tensor, from_array
+from lazyt.ops import arithmetic, comparison, unary
+from lazyt.ops.define import store_inplace
+from lazyt.ops.pointwise import Rule, fast_binary, is_operand
+
+Operator = Callable[[Tensor, Any], Tensor]
+
+# Each special method that is installed here, and its symbol.
+OPERATORS: dict[str, str] = {}
+
+
+def _install(name: str, symbol: str, method: Callable[..., Tensor]) -> None:
+    OPERATORS[f"__{name}__"] = symbol
+    setattr(Tensor, f"__{name}__", method)
+
+
+def _operator(definition: Rule | Operator) -> Operator:
+    if isinstance(definition, Rule):
+        return fast_binary(definition, operator=True)
+    return lambda self, other: definition(self, other) if is_operand(other) else NotImplemented
+
+
+def _augmented(symbol: str, forward: Operator) -> Operator:
+    def method(self: Tensor, other: Any) -> Tensor:
+        # Leaving an array to NumPy would rebind the name, and the tensor's aliases would miss it.
+        result = forward(self, from_array(other) if isinstance(other, np.ndarray) else other)
+        return result if result is NotImplemented else store_inplace(symbol, self, result)
+
+    return method
+
+
+def _binary(
+    name: str, symbol: str, forward: Rule | Operator, reflected: Operator | None = None
+) -> None:
+    _install(name, symbol, _operator(forward))
+    _install(f"i{name}", f"{symbol}=", _augmented(f"{symbol}=", _operator(forward)))
+    if isinstance(forward, Rule):
+        _install(f"r{name}", symbol, _operator(reflected or forward._replace(swapped=True)))
+    else:
+        _install(f"r{name}", symbol, _operator(lambda self, other: forward(other, self)))
+
+
+def _invert(self: Tensor) -> Tensor:
+    if self.dtype.kind in "fc":
+        raise TypeError(f"~ is only implemented on integer and bool tensors, not {self.dtype}")
+    return unary.bitwise_not(self)
+
+
+_binary("add", "+", arithmetic.ADD)
+_binary("sub", "-", arithmetic.SUB)
+_binary("mul", "*", arithmetic.MUL)
+# torch rounds `2 / x` twice, and this gives the same bits.
+_binary("truediv", "/", arithmetic.DIV, lambda self, other: unary.reciprocal(self) * other)
+_binary("floordiv", "//", arithmetic.floor_divide)
+_binary("mod", "%", arithmetic.remainder)
+_binary("pow", "**", arithmetic.pow)
+_binary("and", "&", arithmetic.AND)
+_binary("or", "|", arithmetic.OR)
+_binary("xor", "^", arithmetic.XOR)
+_binary("lshift", "<<", arithmetic.SHIFT_LEFT)
+_binary("rshift", ">>", arithmetic.SHIFT_RIGHT)
+
+_install("eq", "==", _operator(comparison.EQ))
+_install("ne", "!=", _operator(comparison.NE))
+_install("lt", "<", _operator(comparison.LT))
+_install("le", "<=", _operator(comparison.LE))
+_install("gt", ">", _operator(comparison.GT))
+_install("ge", ">=", _operator(comparison.GE))
+
+_install("neg", "-", unary.neg)
+_install("pos", "+", unary.positive)
+_install("abs", "abs", unary.abs)
+_install("invert", "~", _invert)

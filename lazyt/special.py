@@ -1,0 +1,24 @@
+"""Special functions, as in `torch.special`."""
+
+from lazyt.ops.arithmetic import xlogy
+from lazyt.ops.missing import module_getattr
+from lazyt.ops.unary import erf, erfc, exp2, expm1, log1p, logit, sinc
+from lazyt.ops.unary import lgamma as gammaln
+from lazyt.ops.unary import mvlgamma as multigammaln
+from lazyt.ops.unary import sigmoid as expit
+
+__all__ = [
+    "erf",
+    "erfc",
+    "exp2",
+    "expit",
+    "expm1",
+    "gammaln",
+    "log1p",
+    "logit",
+    "multigammaln",
+    "sinc",
+    "xlogy",
+]
+
+__getattr__ = module_getattr(__name__)
