@@ -1,0 +1,114 @@
+"""LLVM: from IR text to object code, and from object code to callable addresses.
+
+Callers take turns: nothing here may run on two threads at once.
+"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from itertools import count
+from typing import Any, ClassVar
+
+from lazyt.codegen.target import Target
+
+# A linker keeps a record of each library it ever loaded, so it is replaced after this many.
+_LOADS_PER_LINKER = 256
+
+# JITLink keeps an object's code and constants close together, as the small code model needs.
+# On Windows llvmlite supports only the older linker, which needs the large model.
+_JITLINK = sys.platform != "win32"
+_CODE_OPTIONS = {"reloc": "pic", "codemodel": "small"} if _JITLINK else {}
+
+_load_numbers = count()  # a library's name cannot be used twice
+
+
+class Library:
+    """Loaded machine code, which stays callable as long as this object lives."""
+
+    __slots__ = ("__weakref__", "_loaded", "address")
+
+    # A finaliser can run in any thread, even during a fork, so the next `load` does the unloading.
+    _dropped: ClassVar[list[tuple[Any, Any]]] = []
+
+    def __init__(self, tracker: Any, linker: Any, symbol: str) -> None:
+        self._loaded = (tracker, linker)
+        self.address: int = tracker[symbol]
+
+    def address_of(self, symbol: str) -> int:
+        """Where one of the symbols that were named to `load` is."""
+        return self._loaded[0][symbol]
+
+    def __del__(self) -> None:
+        self._dropped.append(self._loaded)
+
+
+def compile_object(ir: str, target: Target, *, quick: bool = False) -> bytes:
+    """Generate machine code, with no pass over the IR. `quick` trades its speed for LLVM's."""
+    machine = _machine(target.triple, target.cpu, target.features, 0 if quick else 2)
+    with _parsed(ir, machine) as module:
+        return machine.emit_object(module)
+
+
+def assembly(ir: str, target: Target) -> str:
+    """What `compile_object` generates, as text."""
+    machine = _machine(target.triple, target.cpu, target.features, 2)
+    with _parsed(ir, machine) as module:
+        return machine.emit_assembly(module)
+
+
+def load(code: bytes, symbol: str, *other_symbols: str) -> Library:
+    """Link object code into this process. A symbol that is missing raises RuntimeError."""
+    while Library._dropped:
+        tracker, _linker_outlives_tracker = Library._dropped.pop()
+        tracker.close()
+    number = next(_load_numbers)
+    linker = _linker(number // _LOADS_PER_LINKER)
+    builder = _llvm().JITLibraryBuilder().add_object_img(code).add_current_process()
+    for name in (symbol, *other_symbols):
+        builder.export_symbol(name)
+    return Library(builder.link(linker, f"lazyt{number}"), linker, symbol)
+
+
+@cache
+def compiler_version() -> str:
+    """Changes whenever the same IR might give different object code."""
+    import llvmlite
+
+    llvm = ".".join(map(str, _llvm().llvm_version_info))
+    return f"llvmlite {llvmlite.__version__}, LLVM {llvm}, {sorted(_CODE_OPTIONS.items())}"
+
+
+@contextmanager
+def _parsed(ir: str, machine: Any) -> Iterator[Any]:
+    llvm = _llvm()
+    # A context never frees its constants and types, so each module gets its own.
+    with llvm.create_context() as context, machine.target_data as layout:
+        header = f'target datalayout = "{layout}" target triple = "{machine.triple}" '
+        with llvm.parse_assembly(header + ir, context) as module:
+            module.verify()  # invalid IR would crash the code generator
+            yield module
+
+
+@cache
+def _machine(triple: str, cpu: str, features: str, level: int) -> Any:
+    llvm = _llvm()
+    if triple != llvm.get_process_triple():
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+    target = llvm.Target.from_triple(triple)
+    return target.create_target_machine(cpu, features, opt=level, **_CODE_OPTIONS)
+
+
+@lru_cache(maxsize=1)
+def _linker(generation: int) -> Any:
+    return _llvm().create_lljit_compiler(use_jit_link=_JITLINK, suppress_errors=True)
+
+
+@cache
+def _llvm() -> Any:
+    from llvmlite import binding  # slow to import
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding
