@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 
 from lazyt.codegen.target import Target
 
-# A linker keeps a record of each library it ever loaded, so it is replaced after this many.
-_LOADS_PER_LINKER = 256
+# A linker keeps some 7 KB for each library it ever loaded, so it is replaced after this many.
+_LOADS_PER_LINKER = 16
 
 # JITLink keeps an object's code and constants close together, as the small code model needs.
 # On Windows llvmlite supports only the older linker, which needs the large model.

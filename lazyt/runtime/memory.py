@@ -7,7 +7,7 @@ single list operations and additions, each of which the GIL makes atomic.
 import ctypes
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -22,11 +22,14 @@ class OutOfMemoryError(RuntimeError, MemoryError):
     """The system refused to allocate a buffer."""
 
 
-class _Block(NamedTuple):
-    address: int
-    owner: object
-    size: int
-    shelf: "list[_Block] | None"  # where it waits between uses, if it is ever reused
+class _Block:
+    __slots__ = ("address", "owner", "shelf", "size")
+
+    def __init__(
+        self, address: int, owner: object, size: int, shelf: "list[_Block] | None"
+    ) -> None:
+        self.address, self.owner, self.size = address, owner, size
+        self.shelf = shelf  # where it waits between uses, if it is ever reused
 
 
 class _Pool:
@@ -71,8 +74,9 @@ class Memory:
         """Move to a private copy of the bytes. Earlier `array` views stay with the old ones."""
         copy = allocate(self.nbytes)
         ctypes.memmove(copy.address, self.address, self.nbytes)
-        # Views may still show the old block, so it is left to them and never reused.
-        old = self._block and self._block._replace(shelf=None)
+        old = self._block
+        if old is not None:
+            old.shelf = None  # views may still show it, so it is left to them and never reused
         self.address, self._block, copy._block = copy.address, copy._block, old
         self.owned, self._keep_alive = True, None
 
@@ -83,11 +87,11 @@ class Memory:
             return
         if block is not None:
             pool.live -= self.nbytes
-            _, _, size, shelf = block
+            shelf = block.shelf
             if shelf is not None:
-                pool.pooled += size
+                pool.pooled = pooled = pool.pooled + block.size
                 shelf.append(block)
-                if pool.pooled > pool.limit:
+                if pooled > pool.limit:
                     pool.shrink(pool.limit, last=shelf)
 
     def __reduce__(self) -> NoReturn:
@@ -124,17 +128,17 @@ _SMALL_SHELVES = [_shelf(nbytes) for nbytes in range(0, _SMALL + 1, _GRAIN)]
 def allocate(nbytes: int) -> Memory:
     """Uninitialised memory, which starts on a cache line unless guard pages are on."""
     pool = POOL
-    shelf = _SMALL_SHELVES[-(-nbytes // _GRAIN)] if nbytes <= _SMALL else _shelf(nbytes)
+    shelf = _SMALL_SHELVES[(nbytes + _GRAIN - 1) // _GRAIN] if nbytes <= _SMALL else _shelf(nbytes)
     if shelf and pool.guard is None:
         try:
             block = shelf.pop()
-            pool.pooled -= block[2]
+            pool.pooled -= block.size
         except IndexError:  # another thread took it
             block = _fresh_block(nbytes)
     else:
         block = _fresh_block(nbytes)
     memory = Memory()
-    memory.address = block[0]
+    memory.address = block.address
     memory.nbytes = nbytes
     memory.owned = True
     memory._block = block
