@@ -32,7 +32,19 @@ from lazyt.ops.comparison import (
 from lazyt.ops.promotion import (
     result_type, promote_types, can_cast, get_default_dtype, set_default_dtype,
 )
+from lazyt.ops.factories import (
+    zeros, ones, empty, full, zeros_like, ones_like, empty_like, full_like, eye, arange, linspace,
+    logspace,
+)
+from lazyt.ops.random import (
+    Generator, default_generator, manual_seed, rand, randn, randint, randperm, rand_like,
+    randn_like, randint_like, bernoulli, multinomial,
+)
+from lazyt.ops.grad_mode import no_grad, inference_mode
+from lazyt.ops.printing import set_printoptions
+from lazyt.ops.type_info import finfo, iinfo
 from lazyt.ops import missing as _missing, operators as _operators  # noqa: F401
+from lazyt.ops import conversion as _conversion  # noqa: F401
 from lazyt import special
 
 __all__ = [
@@ -60,6 +72,13 @@ __all__ = [
     "can_cast", "get_default_dtype", "set_default_dtype",
     # Namespaces
     "special",
+    # Creation and random numbers
+    "zeros", "ones", "empty", "full", "zeros_like", "ones_like", "empty_like", "full_like", "eye",
+    "arange", "linspace", "logspace", "Generator", "default_generator", "manual_seed", "rand",
+    "randn", "randint", "randperm", "rand_like", "randn_like", "randint_like", "bernoulli",
+    "multinomial",
+    # Settings and limits
+    "no_grad", "inference_mode", "set_printoptions", "finfo", "iinfo",
 ]
 # fmt: on
 

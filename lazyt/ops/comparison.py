@@ -10,7 +10,7 @@ from lazyt.ir import formula as f
 from lazyt.ir.formula import Term
 from lazyt.ops.arithmetic import Binary, add, define_binary, mul, require_same_dtype, sub
 from lazyt.ops.define import op
-from lazyt.ops.pointwise import Rule, broadcast, common_dtype, record
+from lazyt.ops.pointwise import Rule, broadcast, common_dtype
 from lazyt.ops.promotion import Operand, checked_operand, float_dtype, operand
 from lazyt.ops.unary import Unary, define_unary
 

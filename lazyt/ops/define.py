@@ -46,11 +46,13 @@ def op(
     aliases: Sequence[str] = (),
     lowering: str = "fuses",
     name: str | None = None,
+    out_sets_dtype: bool = False,
 ) -> Callable[[Function], Function]:
     """Register an op, under the definition's own name unless `name` is given.
 
     `aliases` are further method names; a second name for the function is a plain assignment.
     `lowering` is the op's entry in the table of ops: fuses, kernel, library, view, or a phrase.
+    With `out_sets_dtype`, a call that gives `out` but no `dtype` computes in the dtype of `out`.
     """
 
     def register(body: Function) -> Function:
@@ -58,7 +60,7 @@ def op(
         names = (own_name, *aliases)
         methods = names if method else ()
         inplace_methods = tuple([f"{each}_" for each in names]) if inplace else ()
-        public = _public_form(own_name, body, out)
+        public = _public_form(own_name, body, out, out_sets_dtype)
         for each in methods:
             setattr(Tensor, each, public)
         for each in inplace_methods:
@@ -71,7 +73,12 @@ def op(
     return register
 
 
-def _public_form(name: str, body: Callable[..., Any], takes_out: bool) -> Callable[..., Any]:
+factory = op(method=False, out=True, out_sets_dtype=True)
+
+
+def _public_form(
+    name: str, body: Callable[..., Any], takes_out: bool, out_sets_dtype: bool
+) -> Callable[..., Any]:
     code = inspect.unwrap(body).__code__
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     spellings = {
@@ -79,7 +86,6 @@ def _public_form(name: str, body: Callable[..., Any], takes_out: bool) -> Callab
         for theirs, ours in NUMPY_SPELLINGS.items()
         if ours in parameters and theirs not in parameters
     }
-    is_factory = "dtype" in parameters and "device" in parameters
 
     @wraps(body)
     def public(*args: Any, **kwargs: Any) -> Any:
@@ -92,7 +98,7 @@ def _public_form(name: str, body: Callable[..., Any], takes_out: bool) -> Callab
             out = kwargs.pop("out", None) if takes_out else None
             if out is None:
                 return body(*args, **kwargs)
-            if is_factory and kwargs.get("dtype") is None:
+            if out_sets_dtype and isinstance(out, Tensor) and kwargs.get("dtype") is None:
                 kwargs["dtype"] = out.dtype
             return store_out(name, body(*args, **kwargs), out)
         except AttributeError:

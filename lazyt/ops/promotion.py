@@ -15,6 +15,9 @@ from lazyt.ir.graph import Node
 Scalar = bool | int | float | complex
 Operand = Tensor | Scalar
 
+# The bits in each float's significand.
+PRECISION = {dtypes.bfloat16: 8, dtypes.float16: 11, dtypes.float32: 24, dtypes.float64: 53}
+
 _CATEGORY = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 _default_dtype = dtypes.float32
 
@@ -67,6 +70,15 @@ def _promote(a: DType, b: DType) -> DType:
 
 def is_scalar(value: Any) -> bool:
     return isinstance(value, int | float | complex | np.number | np.bool_)
+
+
+def as_number(name: str, value: Any) -> Any:
+    """A Python number from a scalar, or from a 0-d tensor, which is computed now."""
+    if isinstance(value, np.number | np.bool_) or (isinstance(value, Tensor) and not value.ndim):
+        return value.item()
+    if not is_scalar(value):
+        raise TypeError(f"{name}(): expected a number, not {type(value).__name__}")
+    return value
 
 
 def scalar_dtype(value: Any) -> DType:
