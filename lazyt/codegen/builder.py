@@ -12,6 +12,8 @@ from typing import NamedTuple
 from lazyt.codegen.target import Target
 
 BITS = {"i1": 1, "i8": 8, "i16": 16, "half": 16, "i32": 32, "float": 32, "i64": 64, "double": 64}
+BITS["i192"] = 192  # for reducing huge angles
+_UNLIKELY = ', !prof !{!"branch_weights", i32 1, i32 1000}'
 
 
 class Type(NamedTuple):
@@ -246,21 +248,25 @@ class Builder:
         self._merge(label, carrying, before)
 
     @contextmanager
-    def when(self, condition: Register, carrying: Sequence[Variable] = ()) -> Iterator[None]:
+    def when(
+        self, condition: Register, carrying: Sequence[Variable] = (), *, rarely: bool = False
+    ) -> Iterator[None]:
         """if condition. Nothing is hoisted out of it."""
         label = self._name("when")
         before = [variable.value for variable in carrying]
         self._scopes.append(_Scope(len(self._scopes)))
         yield
-        self._close(label, condition, [], f"br label %{label}.end")
+        self._close(label, condition, [], f"br label %{label}.end", _UNLIKELY if rarely else "")
         self._merge(label, carrying, before)
 
-    def _close(self, label: str, enter: Register, phis: list[str], leave: str) -> None:
+    def _close(
+        self, label: str, enter: Register, phis: list[str], leave: str, odds: str = ""
+    ) -> None:
         body = self._scopes.pop().lines
         self._scopes[-1].lines += [
             f"br label %{label}.before",
             f"{label}.before:",
-            f"br {enter}, label %{label}, label %{label}.end",
+            f"br {enter}, label %{label}, label %{label}.end{odds}",
             f"{label}:",
             *phis,
             *body,

@@ -1,47 +1,60 @@
-"""Rare cases, kept out of a kernel's vector code in a scalar function that compiles once."""
+"""Rare cases, behind a branch that a vector takes only if one of its lanes needs it."""
 
 from collections.abc import Callable, Sequence
+from functools import wraps
 
 from lazyt.codegen.builder import I64, PTR, Builder, Register, Type, Variable, constant
 from lazyt.codegen.value import Value, where
 
-ScalarFunction = Callable[..., Sequence[Value]]
+Function = Callable[..., Sequence[Value]]
 
 
-def patch(
-    results: Sequence[Value], rare: Value, function: ScalarFunction, *operands: Value
+def detour(
+    results: Sequence[Value], rare: Value, function: Function, *operands: Value
 ) -> list[Value]:
     """`results`, but in the lanes that are `rare`, what `function(*operands)` gives.
 
-    All values have one type. `function` is given every lane, so it must be safe on any input.
+    `function` is given every lane, so it must be safe on any input.
     """
     b = rare.builder
-    type = operands[0].register.type
-    slots = max(len(operands), len(results))
+
+    def emit() -> list[Register]:
+        variables = [Variable(result.register) for result in results]
+        with b.when(b.any(rare.register), variables, rarely=True):
+            for variable, usual, exact in zip(variables, results, function(*operands), strict=True):
+                variable.value = where(rare, exact, usual).register
+        return [variable.value for variable in variables]
+
+    inputs = [value.register for value in (rare, *results, *operands)]
+    return [Value(b, register) for register in b.once(function.__name__, inputs, emit)]
+
+
+def patch(
+    results: Sequence[Value], rare: Value, function: Function, *operands: Value
+) -> list[Value]:
+    """A `detour` through a scalar function, which a kernel compiles once however wide it is.
+
+    The results and operands have one type.
+    """
+    b, type = rare.builder, operands[0].register.type
     name = f"{function.__name__.lstrip('_')}.{type.element}"
     if name not in b.globals:
         b.globals[name] = _over_lanes(b, name, function, type.element, len(operands))
 
-    def emit() -> list[Register]:
-        variables = [Variable(result.register) for result in results]
-        with b.when(b.any(rare.register), variables):
-            memory = b.stack(slots * type.lanes * type.bits // 8)
-            places = [b.offset(memory, type.element, slot * type.lanes) for slot in range(slots)]
-            for operand, place in zip(operands, places, strict=False):
-                b.store(operand.register, place)
-            b.effect(f"call void @{name}({memory}, i64 {type.lanes})")
-            for variable, result, place in zip(variables, results, places, strict=False):
-                exact = Value(b, b.load(type, place, changes=True))
-                variable.value = where(rare, exact, result).register
-        return [variable.value for variable in variables]
+    @wraps(function)
+    def call(*operands: Value) -> list[Value]:
+        rows = max(len(operands), len(results))
+        memory = b.stack(rows * type.lanes * type.bits // 8)
+        places = [b.offset(memory, type.element, row * type.lanes) for row in range(rows)]
+        for operand, place in zip(operands, places, strict=False):
+            b.store(operand.register, place)
+        b.effect(f"call void @{name}({memory}, i64 {type.lanes})")
+        return [Value(b, b.load(type, place, changes=True)) for place in places[: len(results)]]
 
-    inputs = [value.register for value in (rare, *results, *operands)]
-    return [Value(b, register) for register in b.once(name, inputs, emit)]
+    return detour(results, rare, call, *operands)
 
 
-def _over_lanes(
-    caller: Builder, name: str, function: ScalarFunction, element: str, arity: int
-) -> str:
+def _over_lanes(caller: Builder, name: str, function: Function, element: str, arity: int) -> str:
     """A function that replaces rows of operands in memory by rows of results."""
     b = Builder(caller.target, caller.globals)
     memory, lanes = Register("%memory", PTR), Register("%lanes", I64)

@@ -1,11 +1,12 @@
 """What the code generator knows about a CPU."""
 
-import os
 import platform
 import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from lazyt import settings
 
 _V1 = frozenset({"sse2"})
 _V2 = _V1 | {"cx16", "popcnt", "sahf", "sse3", "ssse3", "sse4.1", "sse4.2"}
@@ -61,7 +62,7 @@ class Target:
 @cache
 def current() -> Target:
     """The target that LAZYT_CPU names, which this machine must be able to run."""
-    cpu = os.environ.get("LAZYT_CPU", "").strip() or "native"
+    cpu = settings.cpu()
     target = named(cpu)
     if missing := missing_features(cpu):
         raise ValueError(f"LAZYT_CPU={cpu} needs {', '.join(missing)}, which this CPU lacks")
