@@ -43,6 +43,8 @@ from lazyt.ops.random import (
 from lazyt.ops.grad_mode import no_grad, inference_mode
 from lazyt.ops.printing import set_printoptions
 from lazyt.ops.type_info import finfo, iinfo
+from lazyt.runtime.counters import stats
+from lazyt.runtime.threads import get_num_threads, set_num_threads
 from lazyt.ops import missing as _missing, operators as _operators  # noqa: F401
 from lazyt.ops import conversion as _conversion  # noqa: F401
 from lazyt import special
@@ -70,6 +72,8 @@ __all__ = [
     "isfinite", "isposinf", "isneginf", "isreal", "signbit", "where", "isclose", "allclose",
     "equal", "is_tensor", "is_floating_point", "is_complex", "result_type", "promote_types",
     "can_cast", "get_default_dtype", "set_default_dtype",
+    # The runtime
+    "stats", "get_num_threads", "set_num_threads",
     # Namespaces
     "special",
     # Creation and random numbers

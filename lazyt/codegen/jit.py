@@ -1,15 +1,13 @@
-"""LLVM: from IR text to object code, and from object code to callable addresses.
-
-Callers take turns: nothing here may run on two threads at once.
-"""
+"""LLVM: from IR text to object code, and from object code to callable addresses."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from itertools import count
-from typing import Any, ClassVar
+from typing import Any
 
+from lazyt.codegen.llvm_lock import using_llvm
 from lazyt.codegen.target import Target
 
 # A linker keeps some 7 KB for each library it ever loaded, so it is replaced after this many.
@@ -22,27 +20,32 @@ _CODE_OPTIONS = {"reloc": "pic", "codemodel": "small"} if _JITLINK else {}
 
 _load_numbers = count()  # a library's name cannot be used twice
 
+# A finaliser can run in any thread, even during a fork, so it must not call LLVM. It only notes the
+# library's number, and the next `load` does the unloading.
+_linked: dict[int, tuple[Any, Any]] = {}  # each library's tracker and linker
+_dropped: list[int] = []
+
 
 class Library:
     """Loaded machine code, which stays callable as long as this object lives."""
 
-    __slots__ = ("__weakref__", "_loaded", "address")
+    __slots__ = ("__weakref__", "_number", "address")
 
-    # A finaliser can run in any thread, even during a fork, so the next `load` does the unloading.
-    _dropped: ClassVar[list[tuple[Any, Any]]] = []
-
-    def __init__(self, tracker: Any, linker: Any, symbol: str) -> None:
-        self._loaded = (tracker, linker)
-        self.address: int = tracker[symbol]
+    def __init__(self, number: int, symbol: str) -> None:
+        self._number = number
+        self.address = self.address_of(symbol)
 
     def address_of(self, symbol: str) -> int:
         """Where one of the symbols that were named to `load` is."""
-        return self._loaded[0][symbol]
+        tracker, _ = _linked[self._number]
+        return tracker[symbol]
 
-    def __del__(self) -> None:
-        self._dropped.append(self._loaded)
+    def __del__(self, dropped: list[int] = _dropped) -> None:  # globals may be gone at exit
+        if hasattr(self, "_number"):  # unless it was interrupted while being made
+            dropped.append(self._number)
 
 
+@using_llvm()
 def compile_object(ir: str, target: Target, *, quick: bool = False) -> bytes:
     """Generate machine code, with no pass over the IR. `quick` trades its speed for LLVM's."""
     machine = _machine(target.triple, target.cpu, target.features, 0 if quick else 2)
@@ -50,6 +53,7 @@ def compile_object(ir: str, target: Target, *, quick: bool = False) -> bytes:
         return machine.emit_object(module)
 
 
+@using_llvm()
 def assembly(ir: str, target: Target) -> str:
     """What `compile_object` generates, as text."""
     machine = _machine(target.triple, target.cpu, target.features, 2)
@@ -57,20 +61,23 @@ def assembly(ir: str, target: Target) -> str:
         return machine.emit_assembly(module)
 
 
+@using_llvm()
 def load(code: bytes, symbol: str, *other_symbols: str) -> Library:
     """Link object code into this process. A symbol that is missing raises RuntimeError."""
-    while Library._dropped:
-        tracker, _linker_outlives_tracker = Library._dropped.pop()
+    while _dropped:
+        tracker, _linker_outlives_tracker = _linked.pop(_dropped.pop())
         tracker.close()
     number = next(_load_numbers)
     linker = _linker(number // _LOADS_PER_LINKER)
     builder = _llvm().JITLibraryBuilder().add_object_img(code).add_current_process()
     for name in (symbol, *other_symbols):
         builder.export_symbol(name)
-    return Library(builder.link(linker, f"lazyt{number}"), linker, symbol)
+    _linked[number] = builder.link(linker, f"lazyt{number}"), linker
+    return Library(number, symbol)
 
 
 @cache
+@using_llvm()
 def compiler_version() -> str:
     """Changes whenever the same IR might give different object code."""
     import llvmlite
@@ -81,13 +88,13 @@ def compiler_version() -> str:
 
 @contextmanager
 def _parsed(ir: str, machine: Any) -> Iterator[Any]:
+    with machine.target_data as layout:
+        header = f'target datalayout = "{layout}" target triple = "{machine.triple}" '
     llvm = _llvm()
     # A context never frees its constants and types, so each module gets its own.
-    with llvm.create_context() as context, machine.target_data as layout:
-        header = f'target datalayout = "{layout}" target triple = "{machine.triple}" '
-        with llvm.parse_assembly(header + ir, context) as module:
-            module.verify()  # invalid IR would crash the code generator
-            yield module
+    with llvm.create_context() as context, llvm.parse_assembly(header + ir, context) as module:
+        module.verify()  # invalid IR would crash the code generator
+        yield module
 
 
 @cache

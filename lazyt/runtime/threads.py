@@ -3,6 +3,7 @@
 import ctypes
 import operator
 import os
+import signal
 from array import array
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -107,8 +108,6 @@ def _driver() -> Library:
 
 def _start_workers(size: int) -> int:
     """Returns how many threads there are to use, which is fewer if the system refuses more."""
-    import signal  # slow to import
-
     # A thread inherits its creator's mask. Signals should go to Python's threads, bar a crash's.
     crashes = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT}
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())

@@ -1,0 +1,143 @@
+import sys
+
+import pytest
+from support.native import finish, python, start_python
+
+import lazyt
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+WITH_WORKERS = """
+        import os, signal, threading, time
+        from support.native import *
+
+        def workers():
+            return sorted(set(os.listdir("/proc/self/task")) - {str(os.getpid())})
+
+        def status(worker):
+            with open(f"/proc/self/task/{worker}/status") as lines:
+                return {line.split(":")[0]: line.split(":")[1].strip() for line in lines}
+
+        def until_asleep():
+            while any(status(worker)["State"][0] != "S" for worker in workers()):
+                time.sleep(0.01)
+"""
+
+
+def with_workers(source, threads=3):
+    return python(WITH_WORKERS + source, LAZYT_NUM_THREADS=threads)
+
+
+def test_setting_the_number_of_threads(set_threads):
+    set_threads(3)
+    assert lazyt.get_num_threads() == 3
+    for bad, message in [(0, "a positive number, but got 0"), (2.0, "an int, but got float")]:
+        with pytest.raises(RuntimeError, match=f"set_num_threads: expected {message}"):
+            lazyt.set_num_threads(bad)
+    assert lazyt.get_num_threads() == 3
+
+
+@linux
+def test_workers_start_when_needed_block_signals_and_then_use_no_cpu():
+    output = with_workers("""
+        run([Kernel([step(returning(0), 9)], 64, False)])
+        print(len(workers()), end=" ")
+        threads_used()
+        print(len(workers()), end=" ")
+        until_asleep()
+        for worker in workers():
+            print(int(status(worker)["SigBlk"], 16) >> (signal.SIGINT - 1) & 1, end=" ")
+        print(len(signal.pthread_sigmask(signal.SIG_BLOCK, ())), end=" ")
+
+        def usage():
+            times = [open(f"/proc/self/task/{w}/stat").read().split()[13:15] for w in workers()]
+            return times, [status(w)["voluntary_ctxt_switches"] for w in workers()]
+
+        before = usage()
+        time.sleep(0.2)
+        print(usage() == before)
+    """)
+    assert output == "0 2 1 1 0 True"
+
+
+@linux
+def test_waking_leaves_every_affinity_mask_as_it_was():
+    output = with_workers("""
+        mask = os.sched_getaffinity(0)
+        for _ in range(20):
+            threads_used(tiles=3, microseconds=[0, 2000, 2000])
+            until_asleep()
+        print([os.sched_getaffinity(int(thread)) == mask for thread in [0, *workers()]])
+    """)
+    assert output == "[True, True, True]"
+
+
+@linux
+def test_the_caller_does_the_work_of_workers_that_never_run():
+    output = with_workers("""
+        from lazyt.runtime import threads
+
+        threads._start_workers = lambda size: size
+        print(set(threads_used(microseconds=0)) == {threading.get_ident()})
+    """)
+    assert output == "True"
+
+
+@linux
+def test_threads_that_the_system_refuses_are_done_without():
+    output = with_workers("""
+        import resource
+
+        run([Kernel([step(IDENTIFY, 1, (1, 0), (0, 0))], 8, False)])
+        threading.stack_size(1 << 30)
+        mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + (3 << 29),) * 2)
+        print(all(threads_used()), len(workers()), lazyt.get_num_threads())
+    """)
+    assert output == "True 1 2"
+
+
+@linux
+def test_a_child_forked_during_a_compile_or_a_launch_has_workers_of_its_own():
+    output = with_workers("""
+        def keep_busy():
+            for number in range(10**9):
+                run([Kernel([step(returning(number), 4)], 64, True)])
+                threads_used(tiles=4)
+                time.sleep(0.0001)
+
+        threading.Thread(target=keep_busy, daemon=True).start()
+        for number in range(8):
+            time.sleep(0.01)
+            if os.fork() == 0:
+                signal.alarm(120)
+                result = run([Kernel([step(returning(10**12 + number), 4)], 64, True)])
+                os._exit(0 if (result, len(workers())) == (10**12 + number, 2) else 1)
+            print(os.wait()[1], end="")
+    """)
+    assert output == "0" * 8
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "",
+        "time.sleep(0.01)",
+        "import atexit; atexit.register(lambda: run([Kernel([step(returning(0), 4)], 8, True)]))",
+        "threading.Thread(target=threads_used, args=[9999], daemon=True).start(); time.sleep(0.01)",
+    ],
+    ids=["spinning", "asleep", "compiling at exit", "still running"],
+)
+def test_the_process_exits_cleanly(ending):
+    source = f"""
+        import threading, time
+        from support.native import Kernel, returning, run, step, threads_used
+        from lazyt.runtime import memory
+
+        cycle = [memory.allocate(1 << 22), step(returning(5), 1)]
+        cycle.append(cycle)
+        threads_used(microseconds=0)
+        {ending}
+        raise SystemExit(3)
+    """
+    assert finish(start_python(source, LAZYT_NUM_THREADS=3), status=3) == ""
