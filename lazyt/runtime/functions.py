@@ -8,8 +8,8 @@ from lazyt.codegen.jit import Library
 from lazyt.runtime import disk_cache
 from lazyt.runtime.counters import COUNTERS
 
-# Each takes two or three of the 65,530 mappings that Linux allows a process by default.
-MAX_LOADED = 2048
+# Each takes some 50 KB, and two of the 65,530 mappings that Linux allows a process by default.
+MAX_LOADED = 1024
 
 _loaded: OrderedDict[str, Library] = OrderedDict()
 
