@@ -1,0 +1,120 @@
+"""Check random programs on lazyt against an oracle; shrink and print those that fail."""
+
+import argparse
+import itertools
+import sys
+import textwrap
+import time
+from collections import Counter
+from pathlib import Path
+
+from lazyt.codegen.target import missing_features
+from support.programs.generator import SIZES, STEPS, generate
+from support.programs.shrinking import shrink
+from support.programs.worker import ORACLES, Worker, function_source, script
+
+
+def runnable_cpus():
+    """The values of LAZYT_CPU whose code this machine can run."""
+    return [cpu for cpu in ("native", "x86-64-v3", "x86-64") if not missing_features(cpu)]
+
+
+def report(worker, seed, lines, failure):
+    """A script that shows the failure, shrunk in a fresh process, under a comment about it."""
+    with Worker(worker.oracle, worker.settings) as fresh:
+
+        def fails(candidate):
+            nonlocal failure
+            found = fresh.check(candidate)
+            same = found is not None and found.kind == failure.kind
+            failure = found if same else failure
+            return same
+
+        alone = fails(lines)
+        if alone:
+            lines = shrink(lines, fails)
+    settings = " ".join(f"{name}={value}" for name, value in worker.settings.items())
+    heading = f"Seed {seed}: {failure.kind}\n{settings}\n"
+    if not alone:
+        heading += (
+            "It passes in a fresh process: it depends on the seeds before it, or on chance.\n"
+        )
+    comment = textwrap.indent(heading + failure.details.rstrip(), "# ", lambda _: True)
+    return f"{comment}\n{script(lines, worker.oracle)}"
+
+
+def first_failure(seeds, oracle, settings, **narrowing):
+    """The report on the first of these seeds to fail, or None."""
+    with Worker(oracle, settings) as worker:
+        for seed in seeds:
+            lines = generate(seed, **narrowing)
+            if failure := worker.check(lines):
+                return report(worker, seed, lines, failure)
+    return None
+
+
+def _parse(argv):
+    steps = sorted(step.__name__ for step in STEPS)
+    parser = argparse.ArgumentParser("tools/fuzz", description=__doc__)
+    add = parser.add_argument
+    add("--seed", type=int, default=0, help="the first seed (default: 0)")
+    add("--count", type=int, help="stop after this many programs")
+    add("--seconds", type=float, help="stop after this long (default without --count: 60)")
+    add("--failures", type=int, default=3, help="stop after this many reports (default: 3)")
+    add("--oracle", choices=ORACLES, default="interpreter")
+    add("--cpu", help="LAZYT_CPU, such as x86-64-v3 or x86-64")
+    add("--guard", choices=["after", "before", "off"], default="after", help="guard pages")
+    add("--threads", help="LAZYT_NUM_THREADS")
+    add("--sizes", nargs="+", choices=SIZES, default=tuple(SIZES))
+    add("--steps", nargs="+", choices=steps, metavar="STEP", help=f"only: {', '.join(steps)}")
+    add("--brief", action="store_true", help="a line per failure: don't shrink, and don't stop")
+    add("--show", action="store_true", help="print the programs instead of running them")
+    add("--save", type=Path, metavar="FOLDER", help="also write each report to FOLDER/seed_N.py")
+    options = parser.parse_args(argv)
+    if options.count is None and options.seconds is None:
+        options.count, options.seconds = (1, None) if options.show else (None, 60)
+    return options
+
+
+def _programs(options):
+    start = time.monotonic()
+    for seed in itertools.islice(itertools.count(options.seed), options.count):
+        if options.seconds is not None and time.monotonic() - start > options.seconds:
+            return
+        if sys.stderr.isatty():
+            print(f"seed {seed}", end="\r", file=sys.stderr)
+        yield seed, generate(seed, options.sizes, options.steps)
+
+
+def main(argv=None):
+    options = _parse(argv)
+    if options.show:
+        for seed, lines in _programs(options):
+            print(f"# Seed {seed}\n{function_source(lines)}")
+        return 0
+    settings = {
+        "LAZYT_CPU": options.cpu,
+        "LAZYT_GUARD_PAGES": options.guard != "off" and options.guard,
+        "LAZYT_NUM_THREADS": options.threads,
+    }
+    count, kinds = 0, Counter()
+    with Worker(options.oracle, {name: v for name, v in settings.items() if v}) as worker:
+        for seed, lines in _programs(options):
+            count += 1
+            if not (failure := worker.check(lines)):
+                continue
+            kinds[failure.kind] += 1
+            if options.brief:
+                print(f"seed {seed}: {failure.kind}", flush=True)
+                continue
+            text = report(worker, seed, lines, failure)
+            print(text, flush=True)
+            if options.save:
+                options.save.mkdir(parents=True, exist_ok=True)
+                (options.save / f"seed_{seed}.py").write_text(text)
+            if kinds.total() >= options.failures:
+                break
+    print(f"# {count} programs from seed {options.seed}: {kinds.total()} failed")
+    for kind, times in kinds.most_common():
+        print(f"# {times:5} {kind}")
+    return 1 if kinds else 0

@@ -1,0 +1,127 @@
+"""Checks programs in a process of its own, so that a crash or a hang is only a verdict."""
+
+import faulthandler
+import inspect
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from typing import NamedTuple
+
+from support.programs import vocabulary
+
+ORACLES = {"interpreter": vocabulary.on_interpreter, "torch": vocabulary.on_torch}
+SECONDS_TO_A_HANG = 120
+TESTS = Path(__file__).resolve().parents[2]
+
+
+class Failure(NamedTuple):
+    kind: str  # stays the same while a program shrinks
+    details: str
+
+
+def function_source(lines):
+    return "def program(T):\n" + "".join(f"    {line.source}\n" for line in lines)
+
+
+def script(lines, oracle):
+    """A program that runs by itself, and fails if lazyt and the oracle disagree."""
+    reference = ORACLES[oracle].__name__
+    main = f"{function_source(lines)}\n\ncompare(run(program, lazyt), {reference}(program))\n"
+    needed = [
+        inspect.getsource(function)
+        for name, function in vars(vocabulary).items()
+        if inspect.isfunction(function) and re.search(rf"(?<![.\w]){name}\(", main)
+    ]
+    return "\n\n".join(["import numpy as np\n\nimport lazyt\n", *needed, main])
+
+
+def check(source, oracle):
+    """Run a program on lazyt and on the oracle, in this process. Gives a Failure or None."""
+    import lazyt
+
+    scope = dict(vars(vocabulary))
+    exec(compile(source, "<program>", "exec"), scope)
+    stage = oracle
+    try:
+        expected = ORACLES[oracle](scope["program"])
+        stage = "lazyt"
+        results = vocabulary.run(scope["program"], lazyt)
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        kind = f"{stage} raised {type(error).__name__} in {Path(place.filename).name}:{place.name}"
+        return Failure(kind, "".join(traceback.format_exception(error, limit=-6)))
+    try:
+        vocabulary.compare(results, expected)
+    except AssertionError as error:
+        return Failure("wrong answer", str(error).strip())
+    return None
+
+
+class Worker:
+    """A process that checks programs under some settings. It starts again after a crash."""
+
+    def __init__(self, oracle, settings):
+        self.oracle = oracle
+        self.settings = settings
+        self.process = None
+
+    def __enter__(self):
+        self.folder = tempfile.TemporaryDirectory()
+        self.log = Path(self.folder.name, "log")
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self.folder.cleanup()
+
+    def _start(self):
+        path = [str(TESTS), str(TESTS.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+        own = {"PYTHONPATH": os.pathsep.join(path), "LAZYT_CACHE_DIR": self.folder.name}
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", __name__, self.oracle],
+                env=os.environ | own | self.settings,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+
+    def stop(self):
+        if self.process:
+            self.process.kill()
+            self.process.communicate()
+            self.process = None
+
+    def check(self, lines):
+        if not self.process:
+            self._start()
+        print(json.dumps(function_source(lines)), file=self.process.stdin, flush=True)
+        if reply := self.process.stdout.readline():
+            failure = json.loads(reply)
+            return failure and Failure(*failure)
+        status = self.process.wait()
+        self.stop()
+        cause = signal.Signals(-status).name if status < 0 else f"status {status}"
+        return Failure(f"the process ended with {cause}", self.log.read_text()[-2000:])
+
+
+def serve(oracle):
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # whatever lazyt prints goes to the log
+    faulthandler.enable()
+    for request in sys.stdin:
+        faulthandler.dump_traceback_later(SECONDS_TO_A_HANG, exit=True)
+        failure = check(json.loads(request), oracle)
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(failure), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

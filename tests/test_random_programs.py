@@ -1,0 +1,56 @@
+"""Compiled programs equal interpreted ones, and stay inside their buffers on every target."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support.programs.campaign import first_failure, runnable_cpus
+from support.programs.generator import generate
+from support.programs.model import Line
+from support.programs.shrinking import shrink
+from support.programs.worker import Worker, script
+
+SETTINGS = [(cpu, side) for cpu in runnable_cpus() for side in ("after", "before")]
+
+
+@pytest.mark.parametrize(
+    ("start", "count"), [(0, 30), pytest.param(100, 250, marks=pytest.mark.slow)]
+)
+@pytest.mark.parametrize(("cpu", "side"), SETTINGS)
+def test_compiled_equals_interpreted(cpu, side, start, count):
+    first = 1000 * SETTINGS.index((cpu, side)) + start
+    settings = {"LAZYT_CPU": cpu, "LAZYT_GUARD_PAGES": side, "LAZYT_NUM_THREADS": "2"}
+    report = first_failure(range(first, first + count), "interpreter", settings)
+    assert report is None, report
+
+
+def test_a_seed_always_gives_the_same_program():
+    assert generate(7) == generate(7) != generate(8)
+
+
+def test_shrinking_keeps_only_what_the_failure_needs():
+    def scans(lines):
+        return any("cumsum" in line.source for line in lines)
+
+    lines = next(p for p in map(generate, range(1000)) if scans(p) and len(p) > 20)
+    shrunk = shrink(lines, scans)
+    assert scans(shrunk)
+    assert len(shrunk) <= 5
+
+
+def test_a_crash_is_a_verdict_and_the_worker_goes_on():
+    crash = [Line("import os"), Line("os.abort()"), Line("yield")]
+    with Worker("interpreter", {}) as worker:
+        assert worker.check(crash).kind == "the process ended with SIGABRT"
+        assert worker.check([Line("yield T.ones(3) + 1, 0")]) is None
+
+
+def test_a_difference_is_found_and_its_script_stands_alone(tmp_path):
+    lines = [Line('v0 = T.tensor(draw(1, (50,), "float32"))'), Line("yield v0 + T.rand(50), 0.01")]
+    with Worker("interpreter", {}) as worker:
+        assert worker.check(lines).kind == "wrong answer"
+    path = tmp_path / "failure.py"
+    path.write_text(script(lines, "interpreter"))
+    result = subprocess.run([sys.executable, path], capture_output=True, text=True, cwd=tmp_path)
+    assert "Mismatched elements" in result.stderr
