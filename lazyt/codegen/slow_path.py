@@ -20,7 +20,7 @@ def detour(
 
     def emit() -> list[Register]:
         variables = [Variable(result.register) for result in results]
-        with b.when(b.any(rare.register), variables, rarely=True):
+        with b.when(_any(rare, results[0].width), variables, rarely=True):
             for variable, usual, exact in zip(variables, results, function(*operands), strict=True):
                 variable.value = where(rare, exact, usual).register
         return [variable.value for variable in variables]
@@ -54,6 +54,19 @@ def patch(
     return detour(results, rare, call, *operands)
 
 
+def _any(mask: Value, width: int) -> Register:
+    """Folds the mask down to one register first, where LLVM would pack its parts together."""
+    b, lanes = mask.builder, mask.lanes
+    if lanes * width <= 8 * b.target.vector_bytes or b.target.name == "avx512":
+        return b.any(mask.register)
+    folded = mask.convert("sext", f"i{width}").register
+    while lanes * width > 8 * b.target.vector_bytes:
+        lanes //= 2
+        halves = (b.shuffle(folded, folded, range(start, start + lanes)) for start in (0, lanes))
+        folded = b.binary("or", *halves)
+    return b.any(b.compare("slt", folded, 0))
+
+
 def _over_lanes(caller: Builder, name: str, function: Function, element: str, arity: int) -> str:
     """A function that replaces rows of operands in memory by rows of results."""
     b = Builder(caller.target, caller.globals)
@@ -66,4 +79,6 @@ def _over_lanes(caller: Builder, name: str, function: Function, element: str, ar
         loaded = [b.load(Type(element), place(row), changes=True) for row in range(arity)]
         for row, result in enumerate(function(*(Value(b, operand) for operand in loaded))):
             b.store(result.register, place(row))
-    return b.function(f"internal void @{name}(ptr %memory, i64 %lanes) cold noinline nounwind")
+    return b.function(
+        f"internal void @{name}(ptr %memory, i64 %lanes) cold noinline nounwind optnone"
+    )

@@ -4,6 +4,7 @@ import math
 
 import mpmath
 import numpy as np
+
 from support.scalar_kernels import pairs, random_patterns, special_floats
 
 _NUMPY_NAMES = {"pow": "power"} | {

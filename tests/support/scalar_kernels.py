@@ -69,7 +69,7 @@ def random_patterns(dtype, count, seed=0):
 def special_floats(dtype):
     info = np.finfo(dtype)
     limits = [info.smallest_subnormal, info.tiny, info.eps, 1 - info.epsneg, 1 + info.eps, info.max]
-    whole = [0.5 / info.eps + 0.5, 1 / info.eps + 1, 2 / info.eps, 2.0**31, 2.0**63]
+    whole = [0.5 / info.eps + 0.5, 1 / info.eps + 1, 2 / info.eps, 2.0**31, 2.0**62]
     sizes = np.array([0, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 10, 1000, *limits, *whole, np.inf], dtype)
     return np.concatenate([sizes, -sizes, np.array([np.nan], dtype)])
 

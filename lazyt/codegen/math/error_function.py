@@ -12,8 +12,9 @@ _ERFC_IS_ZERO = {32: 10.3, 64: 27.5}
 def erf(x: Value) -> Value:
     """By formulas whose rounding errors fade as erf nears 1."""
     size = at_most(abs(x), _ERF_IS_ONE[x.width])
-    if x.width == 64:
-        return flip_sign(-expm1(-fma(size, polynomial(size, ERF[64]), size)), x)
+    if x.width == 64 or not x.target.has_fma:
+        return flip_sign(-expm1(-fma(size, polynomial(size, ERF[x.width]), size)), x)
+    # A fraction for the odds erf / erfc is shorter, and only just accurate enough.
     inside = fma(size * size, polynomial(size, ERF_ODDS[32]), size)
     root = polynomial(size, ERF_ROOT[32])
     return flip_sign(inside / fma(root, root, inside), x)

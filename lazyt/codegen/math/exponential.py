@@ -62,10 +62,8 @@ def tanh(x: Value) -> Value:
     """
     size = at_most(abs(x), 20)
     n = nearest(size, 2 * LOG2_E, format_of(x).bias - 1)
-    if x.target.has_fma:  # tanh flattens faster than the error in n log(2) grows
-        r = fma(n.value, -math.log(2) / 2, size)
-    else:
-        r = _reduce(size, n.value * 0.5)
+    # With FMA one part of log(2) is enough: tanh flattens faster than the error grows.
+    r = fma(n.value, -math.log(2) / 2, size) if x.target.has_fma else _reduce(size, n.value * 0.5)
     c = polynomial(r * r, (1, *COTH[x.width]))
     growth = n.power_of_two() - 0.5
     return flip_sign(fma(growth, c + r, r) / fma(growth, c + r, c), x)

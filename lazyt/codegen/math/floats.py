@@ -27,7 +27,7 @@ def format_of(x: Value) -> Format:
 
 def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     """By Horner's rule. A long one's small terms form two chains, which halves their latency."""
-    if len(coefficients) > 12:
+    if len(coefficients) > 9:
         head, rest = coefficients[:2], coefficients[2:]
         result = fma(_horner(x * x, rest[1::2]), x, _horner(x * x, rest[::2]))
         return fma(fma(result, x, head[1]), x, head[0])
@@ -42,8 +42,8 @@ def _horner(x: Value, coefficients: Sequence[float]) -> Value:
 
 
 def odd_series(x: Value, square: Value, coefficients: Sequence[float]) -> Value:
-    """x + x**3 P(x**2)"""
-    return fma(x * square, polynomial(square, coefficients), x)
+    """x + x**3 P(x**2). If P is negative, adding 0.0 to the cube lets -0.0 keep its sign."""
+    return fma(fma(x, square, 0.0), polynomial(square, coefficients), x)
 
 
 class Whole(NamedTuple):

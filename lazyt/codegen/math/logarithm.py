@@ -2,7 +2,7 @@
 
 import math
 
-from lazyt.codegen.math.coefficients import ATANH, LN2, LOG, WIDE_ATANH
+from lazyt.codegen.math.coefficients import ATANH, LN2, LOG, LOG10_2, WIDE_ATANH
 from lazyt.codegen.math.exponential import LOG2_E, exp
 from lazyt.codegen.math.floats import format_of, polynomial, product_and_error
 from lazyt.codegen.math.wide import Wide
@@ -27,7 +27,8 @@ def log2(x: Value) -> Value:
 
 def log10(x: Value) -> Value:
     e, m = decompose(x)
-    return fma(e, math.log10(2), _log_near_one(m) * math.log10(math.e))
+    high, low = LOG10_2[x.width]  # in two parts, so that powers of ten come out whole
+    return fma(e, high, fma(_log_near_one(m), math.log10(math.e), e * low))
 
 
 def log1p(x: Value) -> Value:
