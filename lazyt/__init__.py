@@ -11,6 +11,43 @@ from lazyt.ir.dtypes import (
     float64, complex64, complex128, int16 as short, int32 as int, int64 as long, float16 as half,
     float32 as float, float64 as double, complex64 as cfloat, complex128 as cdouble,
 )
+from lazyt.core.tensor import Tensor, realize
+from lazyt.core.layout import Size
+from lazyt.core.device import Device as device
+from lazyt.core.limits import eager
+from lazyt.core.memory_format import (
+    MemoryFormat as memory_format, contiguous_format, preserve_format, channels_last,
+    channels_last_3d,
+)
+from lazyt.ops.data import tensor, as_tensor, from_numpy
+from lazyt.ops.extraction import numel, is_nonzero
+from lazyt.ops.copying import clone, detach
+from lazyt.ops.views import (
+    reshape, flatten, ravel, unflatten, squeeze, unsqueeze, permute, transpose, swapdims, swapaxes,
+    t, movedim, moveaxis, narrow, select, broadcast_to, broadcast_shapes, broadcast_tensors,
+    atleast_1d, atleast_2d, atleast_3d, meshgrid, diagonal, as_strided,
+)
+from lazyt.ops.complex_views import (
+    real, imag, conj, conj_physical, is_conj, resolve_conj, resolve_neg, adjoint, view_as_real,
+    view_as_complex,
+)
+from lazyt.ops.joining import (
+    cat, concat, concatenate, stack, hstack, vstack, row_stack, dstack, column_stack,
+)
+from lazyt.ops.splitting import (
+    split, split_with_sizes, chunk, tensor_split, vsplit, hsplit, dsplit, unbind,
+)
+from lazyt.ops.rearranging import (
+    flip, flipud, fliplr, rot90, roll, tile, repeat_interleave, tril, triu, diag, diag_embed,
+    diagflat,
+)
+from lazyt.ops.padding import pad
+from lazyt.ops.indexing import index_put, index_put_
+from lazyt.ops.gathering import index_select, gather, take_along_dim, take
+from lazyt.ops.scattering import (
+    scatter, scatter_add, scatter_reduce, index_copy, index_add, index_reduce, index_fill, put,
+)
+from lazyt.ops.masking import masked_fill, masked_scatter, masked_select, nonzero, argwhere
 from lazyt.ops.unary import (
     exp, exp2, expm1, log, log2, log10, log1p, sqrt, rsqrt, reciprocal, sigmoid, sin, cos, tan,
     sinh, cosh, tanh, asin, acos, atan, asinh, acosh, atanh, arcsin, arccos, arctan, arcsinh,
@@ -47,13 +84,32 @@ from lazyt.runtime.counters import stats
 from lazyt.runtime.threads import get_num_threads, set_num_threads
 from lazyt.ops import missing as _missing, operators as _operators  # noqa: F401
 from lazyt.ops import conversion as _conversion  # noqa: F401
-from lazyt import special
+from lazyt import nn, paddle, special
 
 __all__ = [
     # Constants and dtypes
     "inf", "nan", "pi", "e", "dtype", "bool", "uint8", "int8", "int16", "int32", "int64", "float16",
     "bfloat16", "float32", "float64", "complex64", "complex128", "short", "int", "long", "half",
     "float", "double", "cfloat", "cdouble",
+    # Tensors and their data
+    "Tensor", "realize", "Size", "device", "eager", "memory_format", "contiguous_format",
+    "preserve_format", "channels_last", "channels_last_3d", "tensor", "as_tensor", "from_numpy",
+    "numel", "is_nonzero", "clone", "detach",
+    # Views
+    "reshape", "flatten", "ravel", "unflatten", "squeeze", "unsqueeze", "permute", "transpose",
+    "swapdims", "swapaxes", "t", "movedim", "moveaxis", "narrow", "select", "broadcast_to",
+    "broadcast_shapes", "broadcast_tensors", "atleast_1d", "atleast_2d", "atleast_3d", "meshgrid",
+    "diagonal", "as_strided", "real", "imag", "conj", "conj_physical", "is_conj", "resolve_conj",
+    "resolve_neg", "adjoint", "view_as_real", "view_as_complex",
+    # Joining, splitting, rearranging and padding
+    "cat", "concat", "concatenate", "stack", "hstack", "vstack", "row_stack", "dstack",
+    "column_stack", "split", "split_with_sizes", "chunk", "tensor_split", "vsplit", "hsplit",
+    "dsplit", "unbind", "flip", "flipud", "fliplr", "rot90", "roll", "tile", "repeat_interleave",
+    "tril", "triu", "diag", "diag_embed", "diagflat", "pad",
+    # Indexing
+    "index_put", "index_put_", "index_select", "gather", "take_along_dim", "take", "scatter",
+    "scatter_add", "scatter_reduce", "index_copy", "index_add", "index_reduce", "index_fill", "put",
+    "masked_fill", "masked_scatter", "masked_select", "nonzero", "argwhere",
     # Elementwise
     "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "rsqrt", "reciprocal",
     "sigmoid", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "asinh",
@@ -75,7 +131,7 @@ __all__ = [
     # The runtime
     "stats", "get_num_threads", "set_num_threads",
     # Namespaces
-    "special",
+    "nn", "paddle", "special",
     # Creation and random numbers
     "zeros", "ones", "empty", "full", "zeros_like", "ones_like", "empty_like", "full_like", "eye",
     "arange", "linspace", "logspace", "Generator", "default_generator", "manual_seed", "rand",

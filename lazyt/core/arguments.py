@@ -4,6 +4,8 @@ import operator
 import os
 import sys
 from collections.abc import Iterable
+from functools import lru_cache
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ _PYTHON_TYPES = {
     float: dtypes.float64,
     complex: dtypes.complex128,
 }
+_NOT_NUMBERS = {"O": "Python objects", "U": "strings", "T": "strings", "S": "byte strings"}
 _SHORT_NAMES = {"half": "float16", "float": "float32", "double": "float64", "long": "int64"}
 
 
@@ -61,12 +64,29 @@ def as_dtype(op: str, value: Any) -> DType:
     if isinstance(value, str):
         found = dtypes.BY_NAME.get(_SHORT_NAMES.get(value, value))
     elif isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic)):
-        found = dtypes.BY_NAME.get(np.dtype(value).name)
+        found = _from_numpy(np.dtype(value))
     else:
         found = _PYTHON_TYPES.get(value) if isinstance(value, type) else None
     if found is None:
         raise TypeError(f"{op}(): dtype must be one of {', '.join(dtypes.BY_NAME)}, not {value!r}")
     return found
+
+
+def array_dtype(op: str, array: np.ndarray) -> DType:
+    """The dtype of an array's elements, if a tensor can hold them."""
+    dtype = _from_numpy(array.dtype)
+    if dtype is None:
+        content = _NOT_NUMBERS.get(array.dtype.kind, "elements")
+        raise TypeError(
+            f"{op}(): cannot convert an array of {content} (dtype {array.dtype}); "
+            f"the supported dtypes are {', '.join(dtypes.BY_NAME)}"
+        )
+    return dtype
+
+
+@lru_cache(maxsize=64)
+def _from_numpy(dtype: np.dtype[Any]) -> DType | None:
+    return dtypes.BY_NAME.get(dtype.name)  # which NumPy takes microseconds to spell
 
 
 def normalize_dim(op: str, dim: Any, rank: int) -> int:
@@ -91,9 +111,15 @@ def normalize_dims(op: str, dims: Any, rank: int) -> tuple[int, ...]:
     return axes
 
 
-def site(error: type[Exception], message: str) -> Site:
-    """An error to raise at realisation, blamed on the nearest caller outside lazyt."""
+def user_frame() -> FrameType:
+    """The nearest caller outside lazyt."""
     frame = sys._getframe(1)
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
+    return frame
+
+
+def site(error: type[Exception], message: str) -> Site:
+    """An error to raise at realisation, blamed on the user's line."""
+    frame = user_frame()
     return Site(error, message, frame.f_code.co_filename, frame.f_lineno)

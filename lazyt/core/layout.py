@@ -38,6 +38,7 @@ class Size(tuple[int, ...]):
 class Layout:
     """A shape, strides and offset in elements of `dtype`, and whether values are conjugated.
 
+    On a real dtype `conj` negates, as the imaginary part of a conjugate needs.
     Layouts come from `layout_of`, so they are cheap keys for memoised rules. Two equal layouts are
     nearly always one object, but only a cache may rely on that.
     """
@@ -45,6 +46,7 @@ class Layout:
     __slots__ = (
         "conj",
         "dtype",
+        "is_broadcast",
         "is_contiguous",
         "numel",
         "offset",
@@ -66,6 +68,9 @@ class Layout:
         self.size = Size(shape)
         self.numel = prod(shape)
         self.is_contiguous = self.is_dense_in(range(len(shape)))
+        self.is_broadcast = 0 in strides and any(
+            n > 1 and stride == 0 for n, stride in zip(shape, strides, strict=True)
+        )
         self.order = None if self.is_contiguous else memory_order(shape, [strides])
 
     def is_dense_in(self, order: Iterable[int]) -> bool:
@@ -76,13 +81,6 @@ class Layout:
                 return self.numel == 0
             expected *= self.shape[axis]
         return True
-
-    @property
-    def is_broadcast(self) -> bool:
-        """Whether some axis repeats its elements with a stride of zero."""
-        return 0 in self.strides and any(
-            n > 1 and stride == 0 for n, stride in zip(self.shape, self.strides, strict=True)
-        )
 
     @property
     def may_overlap(self) -> bool:
@@ -137,7 +135,13 @@ def plain_layout(op: Op) -> Layout:
     return layout_of(op.shape, dense_strides(op.shape), 0, op.dtype, False)
 
 
-def inverse(order: Sequence[int]) -> Axes:
+@lru_cache(maxsize=4096)
+def ordered_layout(shape: Shape, dtype: DType, order: Axes | None) -> Layout:
+    return layout_of(shape, dense_strides(shape, order), 0, dtype, False)
+
+
+@lru_cache(maxsize=1024)
+def inverse(order: Axes) -> Axes:
     return tuple(sorted(range(len(order)), key=order.__getitem__))
 
 
@@ -188,15 +192,25 @@ def suggested_order(layout: Layout) -> Axes | None:
     return order
 
 
+def mirror_op(layout: Layout) -> tuple[Op, ...]:
+    """The op, if any, that turns a layout's stored elements into its values, and back."""
+    name = "conj" if layout.dtype.kind == "c" else "neg"
+    return (graph.Map(layout.shape, layout.dtype, name),) if layout.conj else ()
+
+
 @lru_cache(maxsize=4096)
 def strided_views(layout: Layout, whole: Op) -> tuple[Op, ...]:
-    """The ops that take a layout's elements from its storage's node, found from strides alone."""
-    shape, dtype = layout.shape, layout.dtype
+    """The ops that take a layout's value from its storage's node, found from strides alone."""
+    shape, dtype, order = layout.shape, layout.dtype, layout.order
     views: list[Op] = []
     if dtype is not whole.dtype:
         count = prod(whole.shape) * whole.dtype.itemsize // dtype.itemsize
-        views.append(graph.Reinterpret((count,), dtype, 0))
-    views.append(graph.Strided(shape, dtype, layout.strides, layout.offset))
-    if layout.conj:
-        views.append(graph.Map(shape, dtype, "conj"))
-    return tuple(views)
+        whole = graph.Reinterpret((count,), dtype, 0)
+        views.append(whole)
+    if order and layout.is_dense_in(order) and whole.shape == tuple(shape[i] for i in order):
+        views.append(graph.Permute(shape, dtype, inverse(order)))
+    elif not layout.is_contiguous or layout.numel != prod(whole.shape):
+        views.append(graph.Strided(shape, dtype, layout.strides, layout.offset))
+    elif shape != whole.shape:
+        views.append(graph.Reshape(shape, dtype))
+    return (*views, *mirror_op(layout))

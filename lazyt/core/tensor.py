@@ -1,18 +1,27 @@
-"""The Tensor class, and the ways to make one from a node."""
+"""The Tensor class, and the ways to make one from a node. Its ops are attached by `lazyt.ops`."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
 import numpy as np
 
-from lazyt.core import limits
-from lazyt.core.arguments import as_dtype, normalize_dim
-from lazyt.core.layout import Layout, Size, dense_strides, inverse, layout_of, plain_layout
+from lazyt.core import limits, view_rules
+from lazyt.core.arguments import array_dtype, normalize_dim
+from lazyt.core.device import CPU, Device, check_placement
+from lazyt.core.layout import Layout, Size, inverse, ordered_layout, plain_layout, strided_views
+from lazyt.core.memory_format import MemoryFormat, contiguous_format, has_format
 from lazyt.core.methods import TensorMethods
+from lazyt.core.shared_memory import buffer_of, elements
 from lazyt.core.storage import Storage
+from lazyt.core.view_rules import View
+from lazyt.core.writes import Place
 from lazyt.ir import build, graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Axes, Node, Op, Shape
-from lazyt.runtime import engine, memory
+from lazyt.ir.graph import Axes, Buffer, Node, Op, Shape
+from lazyt.runtime import engine
+
+_MAX_VIEWS = 6  # a longer chain is replaced by one op, found from the strides
+_HUGE_BYTES = 1 << 30  # such a storage is not computed just to look at a few of its elements
 
 _new = object.__new__
 
@@ -29,77 +38,285 @@ class Tensor(TensorMethods):
     _views: tuple[Op, ...]
 
     def _read(self) -> Node:
-        """The current value."""
+        """The present value."""
         return self._node or self._storage.read(self._layout, self._views)
+
+    def _root(self) -> Node:
+        """The node that realising this tensor computes: its whole storage."""
+        return self._node or self._storage.node
 
     def _write(self, value: Node) -> None:
         """Replace the elements by a node of this shape and dtype. Aliases see it."""
-        self._shared_storage().write(self._layout, value)
+        layout = self._layout
+        if not layout.numel:
+            return
+        if self._node is None:
+            self._require_distinct_elements()
+            self._storage.write(layout, value)
+        else:
+            self._node = node = build.update(self._node, value, layout.strides, 0)
+            if node.depth > limits.depth_limit:
+                limits.settle(node)
 
-    def _shared_storage(self) -> Storage:
-        if self._node is not None:
-            self._storage, self._views, self._node = Storage(self._node), (), None
+    def _scatter(self, value: Node, places: Sequence[Place], combine: str | None = None) -> None:
+        """Store `value` as `build.scatter` does, in place."""
+        if 0 not in value.op.shape:
+            self._get_storage().scatter(self._layout, value, places, combine)
+
+    def _require_distinct_elements(self) -> None:
+        layout = self._layout
+        if layout.is_broadcast:
+            raise RuntimeError(
+                f"cannot write to a tensor of size {list(layout.shape)} and strides "
+                f"{list(layout.strides)}: more than one element refers to a single memory "
+                "location; clone() it first"
+            )
+
+    def _get_storage(self) -> Storage:
+        node = self._node
+        if node is not None:
+            storage = Storage(node)
+            if self._node is node:  # or another thread has just done this
+                self._storage, self._views, self._node = storage, (), None
         return self._storage
 
-    def _resize(self, shape: Shape) -> None:
-        """Take this shape, with undefined values if it is new."""
-        if shape != self._layout.shape:
-            self._node = build.expand(build.apply("copy", build.literal(0, self.dtype)), shape)
-            self._layout = plain_layout(self._node.op)
+    def _alias(self, view: View) -> "Tensor":
+        """Another tensor on the same storage."""
+        alias = _new(Tensor)
+        alias._layout, views = view
+        alias._node = None
+        alias._storage = storage = self._storage if self._node is None else self._get_storage()
+        views = self._views + views
+        too_long = len(views) > _MAX_VIEWS
+        alias._views = strided_views(view[0], storage.node.op) if too_long else views
+        return alias
+
+    def _become(self, other: "Tensor") -> "Tensor":
+        """Turn into an alias of `other`."""
+        self._storage = other._get_storage()
+        self._layout, self._views, self._node = other._layout, other._views, None
+        return self
+
+    def _resize(self, shape: Shape, order: Axes | None = None) -> None:
+        """Take this shape, densely, from the same offset. The storage grows if it must."""
+        old = self._layout
+        if shape == old.shape and order is None:
+            return
+        dense = ordered_layout(shape, old.dtype, order)
+        if self._node is not None and not old.numel:
+            self._become(wrap(build.expand(build.literal(0, old.dtype), shape), order))
+            return
+        storage = self._get_storage()
+        if dense.numel:
+            storage.grow((old.offset + dense.numel) * old.dtype.itemsize)
+        self._become(on_storage(storage, old.moved(shape, dense.strides)))
+
+    def _is_speck(self, of_bytes: int) -> bool:
+        """Whether this is a small view of a pending storage that is larger than `of_bytes`."""
+        if self._node is not None or type(self._storage.node.op) is Buffer:
+            return False
+        return self._storage.node.nbytes > max(of_bytes, 64 * self.nbytes)
 
     def _array(self) -> np.ndarray:
         """Realise, and peek at the value. The array is read-only, and good until the next write."""
-        node = self._read()
-        engine.realize([node])
-        return node.data.array(node.shape, node.dtype)
+        if self._layout.conj or self._is_speck(_HUGE_BYTES):
+            return wrap(self._read())._array()
+        node = self.realize()._root()
+        if self._node is None:
+            array = elements(node.data.array((node.data.nbytes,), np.uint8), self._layout)
+        else:
+            array = node.data.array(node.op.shape, node.op.dtype.numpy)
+        array.flags.writeable = False
+        return array
 
     @property
     def _order(self) -> Axes | None:
         """The axes from outermost to innermost in memory, or None for row-major."""
         return self._layout.order
 
+    def realize(self) -> "Tensor":
+        """Compute the value now, and return this tensor. A view computes all of its base."""
+        node = self._node or self._storage.node
+        if type(node.op) is not Buffer:
+            engine.realize([node])
+            if node.data.nbytes > limits.LARGE_BYTES:
+                self._get_storage().watch()
+        return self
+
+    @property
+    def is_realized(self) -> bool:
+        """Whether the value is in memory."""
+        return type(self._root().op) is Buffer
+
     @property
     def shape(self) -> Size:
+        """The length of each dimension."""
         return self._layout.size
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements."""
         return self._layout.dtype
 
     @property
     def ndim(self) -> int:
+        """The number of dimensions."""
         return len(self._layout.shape)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes of one element."""
+        return self._layout.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of all the elements."""
+        return self._layout.numel * self._layout.dtype.itemsize
+
+    @property
+    def device(self) -> Device:
+        """Always the CPU."""
+        return CPU
+
+    @property
+    def is_cuda(self) -> bool:
+        """Always False."""
+        return False
+
+    @property
+    def requires_grad(self) -> bool:
+        """Always False: there is no autograd."""
+        return False
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        check_placement("requires_grad", requires_grad=wanted)
+
+    @property
+    def data(self) -> "Tensor":
+        """An alias. Assigning to it makes this tensor an alias of another."""
+        return self._alias((self._layout, ()))
+
+    @data.setter
+    def data(self, other: "Tensor") -> None:
+        if not isinstance(other, Tensor):
+            raise TypeError(f"data must be a Tensor, not {type(other).__name__}")
+        self._become(other)
+
+    @property
+    def T(self) -> "Tensor":
+        """A view with the dimensions in reverse order."""
+        layout = self._layout
+        return self._alias(view_rules.permuted(layout, tuple(range(len(layout.shape)))[::-1]))
+
+    @property
+    def mT(self) -> "Tensor":
+        """A view with the last two dimensions swapped."""
+        if self.ndim == 1:
+            raise RuntimeError(f"mT needs a matrix or a batch of them, not size {list(self.shape)}")
+        return self._alias(view_rules.transposed(self._layout, -2 if self.ndim else 0, -1))
+
+    @property
+    def mH(self) -> "Tensor":
+        """The conjugate of `mT`."""
+        swapped = self.mT
+        is_complex = self.dtype.is_complex
+        return swapped._alias(view_rules.conjugated(swapped._layout)) if is_complex else swapped
+
+    @property
+    def H(self) -> "Tensor":
+        """The conjugate transpose of a matrix."""
+        if self.ndim not in (0, 2):
+            raise RuntimeError(f"H needs a matrix, not size {list(self.shape)}; see mH")
+        return self.mH
+
+    @property
+    def real(self) -> "Tensor":
+        """A view of the real parts. A real tensor is returned as it is."""
+        is_complex = self.dtype.is_complex
+        return self._alias(view_rules.complex_part(self._layout, "real")) if is_complex else self
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        cast(Any, self.real)[...] = value
+
+    @property
+    def imag(self) -> "Tensor":
+        """A view of the imaginary parts of a complex tensor."""
+        if not self.dtype.is_complex:
+            raise RuntimeError(f"imag is not implemented for tensors of {self.dtype}")
+        return self._alias(view_rules.complex_part(self._layout, "imag"))
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        cast(Any, self.imag)[...] = value
 
     def dim(self) -> int:
+        """The number of dimensions."""
         return len(self._layout.shape)
 
+    def size(self, dim: int | None = None) -> Any:
+        """The shape, or the length of one dimension."""
+        layout = self._layout
+        return layout.size if dim is None else layout.shape[self._axis("size", dim)]
+
+    def stride(self, dim: int | None = None) -> Any:
+        """How many elements apart neighbours lie in memory, along each dimension or along one."""
+        strides = self._layout.strides
+        return strides if dim is None else strides[self._axis("stride", dim)]
+
+    def _axis(self, op: str, dim: int) -> int:
+        if not self._layout.shape:
+            raise IndexError(f"{op}(): dimension specified as {dim} but tensor has no dimensions")
+        return normalize_dim(op, dim, len(self._layout.shape))
+
+    def storage_offset(self) -> int:
+        """How many elements into its storage this tensor starts."""
+        return self._layout.offset
+
+    def is_contiguous(self, memory_format: MemoryFormat = contiguous_format) -> bool:
+        """Whether the elements lie side by side, in row-major order or in the given format."""
+        return has_format(self._layout, memory_format)
+
+    def __len__(self) -> int:
+        if not self._layout.shape:
+            raise TypeError("len() of a 0-d tensor")
+        return self._layout.shape[0]
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        layout = self._layout
+        if not layout.shape:
+            raise TypeError("iteration over a 0-d tensor")
+        base = self.data
+        return (base._alias(view_rules.selected(layout, 0, i)) for i in range(layout.shape[0]))
+
     def numel(self) -> int:
+        """The number of elements."""
         return self._layout.numel
 
-    def size(self, dim: int | None = None) -> Any:
-        size = self._layout.size
-        return size if dim is None else size[normalize_dim("size", dim, len(size))]
-
     def item(self) -> Any:
+        """The only element, as a Python number."""
+        if self._layout.numel != 1:
+            raise RuntimeError(
+                f"item(): a Tensor with {self._layout.numel} elements cannot be converted to Scalar"
+            )
         return self._array().item()
 
     def tolist(self) -> Any:
+        """The elements, as nested lists of Python numbers."""
         return self._array().tolist()
-
-    def numpy(self) -> np.ndarray:
-        return self._array()
 
 
 def wrap(node: Node, order: Axes | None = None) -> Tensor:
     """A new tensor with this value. `order` lists its axes from outermost to innermost."""
-    if not node.inputs:
+    if not node.inputs:  # a buffer may be another storage's
         node = build.apply("copy", node)
     tensor = _new(Tensor)
     if order is None:
         tensor._layout, tensor._node = plain_layout(node.op), node
     else:
-        shape, dtype = node.shape, node.dtype
-        tensor._layout = layout_of(shape, dense_strides(shape, order), 0, dtype, False)
+        shape, dtype, order = node.op.shape, node.op.dtype, tuple(order)
+        tensor._layout = ordered_layout(shape, dtype, order)
         node = build.permute(node, order)
         tensor._node, tensor._storage = None, Storage(node)
         tensor._views = (graph.Permute(shape, dtype, inverse(order)),)
@@ -108,9 +325,39 @@ def wrap(node: Node, order: Axes | None = None) -> Tensor:
     return tensor
 
 
+def adopt(buffer: Node) -> Tensor:
+    """A new row-major tensor that takes over a Buffer node, which no other tensor has."""
+    tensor = _new(Tensor)
+    tensor._layout, tensor._node = plain_layout(buffer.op), buffer
+    if buffer.data.nbytes > limits.LARGE_BYTES:
+        tensor._get_storage().watch()
+    return tensor
+
+
 def from_array(array: np.ndarray) -> Tensor:
     """A new row-major tensor with a copy of the array's elements."""
-    op = graph.Buffer(array.shape, as_dtype("tensor", array.dtype))
+    return adopt(buffer_of(array, array_dtype("tensor", array)))
+
+
+def on_storage(storage: Storage, layout: Layout) -> Tensor:
+    """The tensor that has this layout in this storage."""
     tensor = _new(Tensor)
-    tensor._layout, tensor._node = plain_layout(op), Node(op, data=memory.copy_of(array))
+    tensor._layout, tensor._node, tensor._storage = layout, None, storage
+    tensor._views = strided_views(layout, storage.node.op)
     return tensor
+
+
+def realize(*tensors: Tensor) -> None:
+    """Compute these tensors now, in one plan, so that they share their common work."""
+    pending: dict[Node, Tensor] = {}
+    for tensor in tensors:
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"realize(): expected tensors, not {type(tensor).__name__}")
+        node = tensor._node or tensor._storage.node
+        if type(node.op) is not Buffer:
+            pending[node] = tensor
+    if pending:
+        engine.realize(list(pending))
+        for node, tensor in pending.items():
+            if node.data.nbytes > limits.LARGE_BYTES:
+                tensor._get_storage().watch()

@@ -5,7 +5,7 @@ single list operations and additions, each of which the GIL makes atomic.
 """
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -59,10 +59,11 @@ POOL = _Pool()
 class Memory:
     """`nbytes` bytes at `address`. lazyt may overwrite them only if they are `owned`."""
 
-    __slots__ = ("__weakref__", "_block", "_keep_alive", "address", "nbytes", "owned")
+    __slots__ = ("__weakref__", "_block", "_keep_alive", "address", "nbytes", "owned", "verify")
     address: int
     nbytes: int
     owned: bool
+    verify: Callable[[], None] | None  # if borrowed: raises if the bytes have changed
     _block: _Block | None  # None if borrowed
     _keep_alive: object
 
@@ -160,7 +161,7 @@ def borrow(address: int, nbytes: int, keep_alive: object) -> Memory:
     """Somebody else's bytes, which are valid as long as `keep_alive` lives."""
     memory = Memory()
     memory.address, memory.nbytes, memory.owned = address, nbytes, False
-    memory._block, memory._keep_alive = None, keep_alive
+    memory._block, memory._keep_alive, memory.verify = None, keep_alive, None
     return memory
 
 

@@ -1,0 +1,42 @@
+"""Where tensors live, which is always the CPU."""
+
+from typing import Any
+
+_TYPES = ("cpu", "cuda", "mps", "xpu", "xla", "meta")
+
+
+class Device:
+    """A device as torch names it. Only "cpu" can hold a tensor."""
+
+    __slots__ = ("index", "type")
+
+    def __init__(self, type: "str | Device", index: int | None = None) -> None:
+        name, _, number = str(type).partition(":")
+        if name not in _TYPES or (number and not number.isdecimal()):
+            raise RuntimeError(f"device(): expected one of {', '.join(_TYPES)}, not {type!r}")
+        self.type = name
+        self.index = int(number) if number else index
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Device) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __str__(self) -> str:
+        return self.type if self.index is None else f"{self.type}:{self.index}"
+
+    def __repr__(self) -> str:
+        index = "" if self.index is None else f", index={self.index}"
+        return f"device(type={self.type!r}{index})"
+
+
+CPU = Device("cpu")
+
+
+def check_placement(op: str, device: Any = None, requires_grad: bool = False) -> None:
+    """Refuse what lazyt does not have: other devices, and gradients."""
+    if device is not None and (isinstance(device, int) or Device(device).type != "cpu"):
+        raise RuntimeError(f"{op}(): lazyt runs on the CPU only, not on device '{device}'")
+    if requires_grad:
+        raise RuntimeError(f"{op}(): lazyt has no autograd, so requires_grad must be False")

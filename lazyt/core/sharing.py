@@ -1,0 +1,76 @@
+"""Tensors and NumPy arrays over the same memory."""
+
+import os
+
+import numpy as np
+
+from lazyt.core.arguments import array_dtype
+from lazyt.core.layout import layout_of
+from lazyt.core.shared_memory import SharedMemory
+from lazyt.core.tensor import Tensor, adopt, from_array, on_storage, wrap
+from lazyt.ir import graph
+from lazyt.ir.graph import Node
+from lazyt.runtime import memory
+
+_PHYSICAL_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def export(tensor: Tensor) -> np.ndarray:
+    """An array over the tensor's own memory.
+
+    It is a copy only where there is no such memory: for a conjugate view, and for a small view of
+    a pending tensor that is too large to compute.
+    """
+    if tensor._layout.conj or tensor._is_speck(_PHYSICAL_BYTES):
+        tensor = wrap(tensor._read())
+    return tensor.realize()._get_storage().share().export(tensor._layout)
+
+
+def address_of(tensor: Tensor) -> int:
+    """Where the first element is. From now on, the tensor's storage stays there."""
+    layout, storage = tensor._layout, tensor._get_storage()
+    if not layout.numel:
+        return 0
+    storage.pin(storage.share())
+    return storage.node.data.address + layout.offset * layout.dtype.itemsize
+
+
+def obstacle(array: np.ndarray) -> str | None:
+    """Why no tensor can share this array's memory, or None if one can."""
+    if not array.dtype.isnative:
+        return "its byte order is not the machine's"
+    strides = [stride for n, stride in zip(array.shape, array.strides, strict=True) if n > 1]
+    if any(stride < 0 for stride in strides):
+        return f"one of its strides, {array.strides}, is negative"
+    if any(stride % array.itemsize for stride in strides):
+        return f"its strides, {array.strides}, are not multiples of the element size"
+    if not array.flags.aligned:
+        return "its elements are not aligned"
+    return None
+
+
+def share(array: np.ndarray, op: str = "from_numpy", copy_on_write: bool = False) -> Tensor:
+    """A tensor over the array's memory.
+
+    If the array is read-only, writing to the tensor raises, or with `copy_on_write` ends the sharing.
+    """
+    dtype = array_dtype(op, array)
+    if not array.size:
+        return from_array(array)
+    if reason := obstacle(array):
+        raise ValueError(f"{op}(): cannot share the array's memory: {reason}; tensor() copies it")
+    strides = tuple([abs(stride) // dtype.itemsize for stride in array.strides])
+    layout = layout_of(array.shape, strides, 0, dtype, False)
+    order = layout.order or range(array.ndim)
+    is_dense = layout.is_dense_in(order)
+    shape = tuple([array.shape[axis] for axis in order]) if is_dense else (layout.span,)
+    address = array.__array_interface__["data"][0]
+    borrowed = memory.borrow(address, layout.span * dtype.itemsize, array)
+    buffer = Node(graph.Buffer(shape, dtype), data=borrowed)
+    shared = SharedMemory(buffer)
+    shared.has_gaps = not is_dense
+    shared.writeable = array.flags.writeable
+    shared.copy_on_write = copy_on_write and not shared.writeable
+    storage = adopt(buffer)._get_storage()
+    storage.pin(shared)
+    return on_storage(storage, layout)

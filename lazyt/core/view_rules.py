@@ -1,0 +1,237 @@
+"""What each kind of view does to a layout, and the ops that take its value from its base's.
+
+Programs make the same views again and again, so the rules are memoised. Their arguments must be
+plain ints, since 1, 1.0 and True are one key.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from math import prod
+
+from lazyt.core.arguments import normalize_dim, normalize_dims
+from lazyt.core.layout import Layout, Strides, dense_strides, layout_of
+from lazyt.ir import graph
+from lazyt.ir.build import replace, without
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Axes, Op, Shape
+
+View = tuple[Layout, tuple[Op, ...]]
+
+memoised = lru_cache(maxsize=4096)
+
+
+def _with_reshape(layout: Layout, shape: Iterable[int], strides: Iterable[int]) -> View:
+    result = layout.moved(shape, strides)
+    same = result.shape == layout.shape
+    return result, () if same else (graph.Reshape(result.shape, layout.dtype),)
+
+
+@memoised
+def infer_shape(op: str, sizes: Shape, numel: int) -> Shape:
+    """`sizes`, with a -1 replaced by what is left of `numel`."""
+    if min(sizes, default=0) < -1 or sizes.count(-1) > 1:
+        raise RuntimeError(f"{op}(): size {list(sizes)} may have one -1, and no other negatives")
+    known = prod([n for n in sizes if n != -1])
+    if -1 in sizes and known == numel == 0:
+        raise RuntimeError(f"{op}(): the -1 in {list(sizes)} is ambiguous for 0 elements")
+    shape = tuple([numel // (known or 1) if n == -1 else n for n in sizes])
+    if prod(shape) != numel:
+        raise RuntimeError(f"{op}(): shape '{list(sizes)}' is invalid for input of size {numel}")
+    return shape
+
+
+@memoised
+def reshaped(layout: Layout, shape: Shape) -> View | None:
+    """None if no strides can describe the elements in that shape."""
+    if not layout.numel or not layout.shape:
+        strides: Strides | None = layout.strides if shape == layout.shape else dense_strides(shape)
+    else:
+        strides = _reshaped_strides(layout, shape)
+    return None if strides is None else _with_reshape(layout, shape, strides)
+
+
+def _reshaped_strides(layout: Layout, shape: Shape) -> Strides | None:
+    """Each run of evenly spaced elements must be divided among whole axes of the new shape."""
+    runs = [[1, layout.strides[-1]]]  # count and spacing, innermost first
+    for n, stride in zip(reversed(layout.shape), reversed(layout.strides), strict=True):
+        if n == 1 or stride == prod(runs[-1]):
+            runs[-1][0] *= n
+        else:
+            runs.append([n, stride])
+    sizes, strides = list(shape), []
+    for count, spacing in runs:
+        covered = 1
+        while sizes and (covered < count or sizes[-1] == 1):
+            strides.append(covered * spacing)
+            covered *= sizes.pop()
+        if covered != count:
+            return None
+    return tuple(reversed(strides))
+
+
+@memoised
+def squeezed(layout: Layout, dims: Axes | None) -> View:
+    rank = len(layout.shape)
+    chosen = range(rank) if dims is None else normalize_dims("squeeze", dims, rank)
+    axes = tuple([axis for axis in chosen if rank and layout.shape[axis] == 1])
+    return _with_reshape(layout, without(layout.shape, axes), without(layout.strides, axes))
+
+
+@memoised
+def unsqueezed(layout: Layout, dim: int) -> View:
+    shape, strides = list(layout.shape), list(layout.strides)
+    axis = normalize_dim("unsqueeze", dim, len(shape) + 1)
+    strides.insert(axis, shape[axis] * strides[axis] if axis < len(shape) else 1)
+    shape.insert(axis, 1)
+    return _with_reshape(layout, shape, strides)
+
+
+@memoised
+def permuted(layout: Layout, dims: Axes) -> View:
+    rank = len(layout.shape)
+    if len(dims) != rank:
+        raise RuntimeError(f"permute(): dims {list(dims)} must order all of {list(layout.shape)}")
+    order = normalize_dims("permute", dims, rank)
+    result = layout.moved([layout.shape[i] for i in order], [layout.strides[i] for i in order])
+    same = order == tuple(range(rank))
+    return result, () if same else (graph.Permute(result.shape, layout.dtype, order),)
+
+
+@memoised
+def transposed(layout: Layout, dim0: int, dim1: int) -> View:
+    rank = len(layout.shape)
+    first, second = normalize_dim("transpose", dim0, rank), normalize_dim("transpose", dim1, rank)
+    swap = {first: second, second: first}
+    return permuted(layout, tuple([swap.get(axis, axis) for axis in range(rank)]))
+
+
+@memoised
+def expanded(layout: Layout, sizes: Shape) -> View:
+    def refusal(reason: str) -> RuntimeError:
+        return RuntimeError(
+            f"expand(): cannot take {list(layout.shape)} to {list(sizes)}: {reason}"
+        )
+
+    added = len(sizes) - len(layout.shape)
+    if added < 0:
+        raise refusal("it has too few dimensions")
+    shape, strides = [1] * added + list(layout.shape), [0] * added + list(layout.strides)
+    for axis in reversed(range(len(sizes))):
+        if axis < added and layout.shape:
+            strides[axis] = shape[axis + 1] * strides[axis + 1]
+        if sizes[axis] == shape[axis] or (sizes[axis] == -1 and axis >= added):
+            continue
+        if sizes[axis] < 0:
+            raise refusal(f"size {sizes[axis]} is not allowed at dimension {axis}")
+        if shape[axis] != 1:
+            raise refusal(f"dimension {axis} has size {shape[axis]}, not 1")
+        shape[axis], strides[axis] = sizes[axis], 0
+    result = layout.moved(shape, strides)
+    same = result.shape == layout.shape
+    return result, () if same else (graph.Expand(result.shape, layout.dtype),)
+
+
+def sliced(layout: Layout, shape: Shape, starts: Axes, steps: Axes) -> View:
+    """`shape[axis]` elements of each axis, which the caller has checked are there."""
+    if shape == layout.shape and set(steps) <= {1} and not any(starts):
+        return layout, ()
+    strides = [stride * step for stride, step in zip(layout.strides, steps, strict=True)]
+    shift = sum(stride * start for stride, start in zip(layout.strides, starts, strict=True))
+    return layout.moved(shape, strides, shift), (graph.Slice(shape, layout.dtype, starts, steps),)
+
+
+@memoised
+def narrowed(layout: Layout, axis: int, start: int, length: int) -> View:
+    rank = len(layout.shape)
+    starts = replace((0,) * rank, axis, start)
+    return sliced(layout, replace(layout.shape, axis, length), starts, (1,) * rank)
+
+
+@memoised
+def selected(layout: Layout, axis: int, index: int) -> View:
+    row, slicing = narrowed(layout, axis, index, 1)
+    result, reshaping = squeezed(row, (axis,))
+    return result, slicing + reshaping
+
+
+@memoised
+def unfolded(layout: Layout, dim: int, size: int, step: int) -> View:
+    axis = normalize_dim("unfold", dim, len(layout.shape))
+    length = layout.shape[axis] if layout.shape else 1
+    if not 0 <= size <= length:
+        raise RuntimeError(f"unfold(): size must be from 0 to {length} at dim {dim}, but is {size}")
+    if step <= 0:
+        raise RuntimeError(f"unfold(): step is {step} but must be > 0")
+    if not layout.shape:
+        return layout.moved((size,), (1,)), (graph.Expand((size,), layout.dtype),)
+    shape = (*replace(layout.shape, axis, (length - size) // step + 1), size)
+    stride = layout.strides[axis]
+    result = layout.moved(shape, (*replace(layout.strides, axis, stride * step), stride))
+    return result, (graph.Window(shape, layout.dtype, axis, step, 1),)
+
+
+@memoised
+def diagonal(layout: Layout, offset: int, dim1: int, dim2: int) -> View:
+    rank = len(layout.shape)
+    axes = rows, columns = (
+        normalize_dim("diagonal", dim1, rank),
+        normalize_dim("diagonal", dim2, rank),
+    )
+    if rows == columns:
+        raise RuntimeError(f"diagonal(): dimensions cannot be identical: {dim1}, {dim2}")
+    down, right = max(-offset, 0), max(offset, 0)
+    length = max(min(layout.shape[rows] - down, layout.shape[columns] - right), 0)
+    shape = (*without(layout.shape, axes), length)
+
+    def walk(strides: Strides) -> tuple[Strides, int]:
+        shift = down * strides[rows] + right * strides[columns] if length else 0
+        return (*without(strides, axes), strides[rows] + strides[columns]), shift
+
+    op = graph.Strided(shape, layout.dtype, *walk(dense_strides(layout.shape)))
+    return layout.moved(shape, *walk(layout.strides)), (op,)
+
+
+@memoised
+def conjugated(layout: Layout) -> View:
+    result = layout_of(layout.shape, layout.strides, layout.offset, layout.dtype, not layout.conj)
+    return result, (graph.Map(layout.shape, layout.dtype, "conj"),)
+
+
+@memoised
+def complex_part(layout: Layout, name: str) -> View:
+    """The "real" or the "imag" half of each complex element."""
+    dtype, is_imag = layout.dtype.to_real(), name == "imag"
+    strides = tuple([2 * stride for stride in layout.strides])
+    result = layout_of(
+        layout.shape, strides, 2 * layout.offset + is_imag, dtype, layout.conj and is_imag
+    )
+    return result, (graph.Map(layout.shape, dtype, name),)
+
+
+@memoised
+def retyped(op: str, layout: Layout, dtype: DType) -> View:
+    """The same bytes as another dtype. If its size differs, so does the last axis's."""
+    old, new = layout.dtype.itemsize, dtype.itemsize
+    shape, strides, offset = layout.shape, layout.strides, layout.offset
+
+    def refusal(reason: str) -> RuntimeError:
+        return RuntimeError(
+            f"{op}(): cannot view {layout.dtype} of size {list(shape)}, strides {list(strides)} "
+            f"and offset {offset} as {dtype}: {reason}"
+        )
+
+    if dtype is layout.dtype:
+        return layout, ()
+    if layout.conj:
+        raise refusal("it is a conjugate view; call resolve_conj() first")
+    if old != new:
+        if not shape or strides[-1] != 1:
+            raise refusal("it needs a last dimension with stride 1")
+        if any(n * old % new for n in (shape[-1], offset, *strides[:-1])):
+            raise refusal(f"the last size, offset and other strides must divide by {new // old}")
+        shape, offset = (*shape[:-1], shape[-1] * old // new), offset * old // new
+        strides = (*[stride * old // new for stride in strides[:-1]], 1)
+    result = layout_of(shape, strides, offset, dtype, False)
+    if old == new and dtype.kind in "uif" and layout.dtype.kind in "uif":
+        return result, (graph.Map(shape, dtype, "bitcast"),)
+    return result, (graph.Reinterpret(shape, dtype, 0),)

@@ -1,0 +1,187 @@
+"""Tensors from Python numbers, nested sequences and arrays."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from lazyt.core import sharing
+from lazyt.core.arguments import array_dtype, as_dtype, as_shape
+from lazyt.core.device import check_placement
+from lazyt.core.layout import MAX_RANK, Size, check_limits, inverse, memory_order
+from lazyt.core.tensor import Tensor, from_array, realize, wrap
+from lazyt.core.view_rules import permuted
+from lazyt.ir import build, dtypes
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Shape
+from lazyt.ops.define import op
+from lazyt.ops.promotion import get_default_dtype, promote_types, require_fit, scalar_dtype
+
+_NUMBERS = (int, float, complex, np.number, np.bool_)
+_TEXT = (str, bytes)
+
+
+@op(method=False, lowering="copies")
+def tensor(
+    data: Any,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """A new tensor with a copy of `data`: a number, nested sequences, an array or a tensor."""
+    check_placement("tensor", device, requires_grad)
+    return _copy_of("tensor", data, None if dtype is None else as_dtype("tensor", dtype))
+
+
+@op(method=False, lowering="shares or copies")
+def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
+    """Like `tensor`, but a tensor is kept and an array's memory is shared, where that can be."""
+    check_placement("as_tensor", device)
+    wanted = None if dtype is None else as_dtype("as_tensor", dtype)
+    if isinstance(data, Tensor) and wanted in (None, data.dtype):
+        return data
+    is_wanted = isinstance(data, np.ndarray) and (wanted is None or wanted.numpy == data.dtype)
+    if is_wanted and array_dtype("as_tensor", data) and not sharing.obstacle(data):
+        return sharing.share(data, "as_tensor", copy_on_write=True)
+    return _copy_of("as_tensor", data, wanted)
+
+
+@op(method=False, lowering="shares")
+def from_numpy(ndarray: np.ndarray, /) -> Tensor:
+    """A tensor that shares the array's memory."""
+    if not isinstance(ndarray, np.ndarray):
+        raise TypeError(f"from_numpy(): expected np.ndarray (got {type(ndarray).__name__})")
+    return sharing.share(ndarray)
+
+
+@op(function=False, lowering="copies")
+def new_tensor(
+    input: Tensor,
+    data: Any,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """`tensor(data)`, by default with this tensor's dtype."""
+    return tensor(data, dtype=dtype or input.dtype, device=device, requires_grad=requires_grad)
+
+
+@op(function=False, name="__init__", lowering="copies")
+def _construct(input: Tensor, *data: Any) -> None:
+    """`Tensor(sequence)` or `Tensor(*size)`, in the default dtype."""
+    dtype = get_default_dtype()
+    if len(data) == 1 and not isinstance(data[0], (*_NUMBERS, Size)):
+        input._become(as_tensor(data[0], dtype))
+    else:
+        input._become(wrap(build.expand(build.literal(0, dtype), as_shape("Tensor", data or 0))))
+
+
+def _copy_of(name: str, data: Any, dtype: DType | None) -> Tensor:
+    if isinstance(data, Tensor):
+        return wrap(build.cast(data._read(), dtype or data.dtype), data._order)
+    if hasattr(data, "__array__") or isinstance(data, memoryview):
+        return _copy_of_array(name, np.asarray(data), dtype)
+    shape, numbers, found = _flatten(name, data)
+    dtype = dtype or (reduce(promote_types, found) if found else get_default_dtype())
+    return from_array(_convert(name, numbers, found, dtype).reshape(shape))
+
+
+def _copy_of_array(name: str, array: np.ndarray, dtype: DType | None) -> Tensor:
+    if dtype is None or array.dtype.kind not in "buifc":
+        own = array_dtype(name, array)
+        dtype = dtype or own
+    check_limits(array.shape)
+    if array.dtype != dtype.numpy:
+        array = _cast(array, dtype)
+    if array.flags.c_contiguous:
+        return from_array(array)
+    order = memory_order(array.shape, [tuple([abs(stride) for stride in array.strides])])
+    if order is None:
+        return from_array(array)
+    stored = from_array(array.transpose(order))
+    return stored._alias(permuted(stored._layout, inverse(order)))
+
+
+def _cast(array: np.ndarray, dtype: DType) -> np.ndarray:
+    if array.dtype.kind == "c" and dtype.kind in "uif":
+        array = array.real
+    with np.errstate(all="ignore"):
+        if dtype in dtypes.HALVES:  # torch rounds to float32 first
+            array = array.astype(np.float32)
+        return array.astype(dtype.numpy)
+
+
+def _flatten(name: str, data: Any) -> tuple[Shape, list[Any], set[DType]]:
+    """The shape of nested sequences, their numbers in order, and the dtypes among those."""
+    shape: list[int] = []
+    level, found = [data], set()
+    while level:
+        kinds = set(map(type, level))
+        if any(issubclass(kind, Tensor | np.ndarray) for kind in kinds):
+            realize(*[item for item in level if isinstance(item, Tensor)])
+            level = [_unpack(name, item, found) for item in level]
+            kinds = set(map(type, level))
+        for kind in kinds:
+            if issubclass(kind, _TEXT) or not issubclass(kind, (*_NUMBERS, Sequence)):
+                raise TypeError(f"{name}(): the data must be numbers, but has a {kind.__name__}")
+        if all(issubclass(kind, _NUMBERS) for kind in kinds):
+            break
+        shape.append(_common_length(name, level, len(shape)))
+        level = list(chain.from_iterable(level))
+    if not found:
+        for kind in set(map(type, level)):
+            example = next(item for item in level if type(item) is kind)
+            found.add(_number_dtype(name, example))
+    return tuple(shape), level, found
+
+
+def _unpack(name: str, item: Any, found: set[DType]) -> Any:
+    """Python values for a tensor or an array. As in torch, a tensor of one element is a number."""
+    if isinstance(item, Tensor):
+        found.add(item.dtype)
+        return item.item() if item.numel() == 1 else item.tolist()
+    if isinstance(item, np.ndarray):
+        found.add(array_dtype(name, item))
+        return item.tolist()
+    if isinstance(item, _NUMBERS):
+        found.add(_number_dtype(name, item))
+    elif isinstance(item, Sequence) and not isinstance(item, _TEXT) and len(item):
+        found.update(_flatten(name, item)[2])
+    return item
+
+
+def _number_dtype(name: str, number: Any) -> DType:
+    is_numpy = isinstance(number, np.generic)
+    return array_dtype(name, np.asarray(number)) if is_numpy else scalar_dtype(number)
+
+
+def _common_length(name: str, level: list[Any], depth: int) -> int:
+    if depth == MAX_RANK:
+        raise ValueError(f"{name}(): the data is nested more than {MAX_RANK} levels deep")
+    if any(isinstance(item, _NUMBERS) for item in level):
+        raise TypeError(f"{name}(): the data is ragged: dim {depth} mixes numbers and sequences")
+    length, *others = dict.fromkeys(map(len, level))
+    if others:
+        raise ValueError(
+            f"{name}(): the data is ragged: expected sequence of length {length} at dim {depth} "
+            f"(got {others[0]})"
+        )
+    return length
+
+
+def _convert(name: str, numbers: list[Any], found: set[DType], dtype: DType) -> np.ndarray:
+    kinds = {each.kind for each in found}
+    if "c" in kinds and dtype.kind in "uif":
+        raise TypeError(f"{name}(): complex numbers cannot be converted to {dtype}")
+    if dtype.kind in "ui" and numbers:
+        # Python's min and max can skip a NaN, which no integer holds.
+        not_numbers = [number for number in numbers if number != number] if "f" in kinds else []
+        for extreme in (min(numbers), max(numbers), *not_numbers[:1]):
+            require_fit(f"{name}()", extreme, dtype)
+    widest = {"b": np.bool_, "f": np.float64, "c": np.complex128}.get(dtype.kind, np.int64)
+    return _cast(np.array(numbers, widest), dtype)

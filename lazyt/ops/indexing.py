@@ -1,0 +1,306 @@
+"""`x[index]`, `x[index] = value` and `index_put`.
+
+Ints, slices, None and the ellipsis make a view. Tensors, lists and masks then index that view's
+remaining axes through one Gather or Scatter.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lazyt.core import view_rules
+from lazyt.core.arguments import as_int
+from lazyt.core.layout import Layout, memory_order
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.core.view_rules import View
+from lazyt.core.writes import Place
+from lazyt.ir import build, dtypes, graph
+from lazyt.ir.graph import Axes, Node, Shape
+from lazyt.ops.arithmetic import add
+from lazyt.ops.copying import broadcast_value, fill_, without_repeats
+from lazyt.ops.data import tensor
+from lazyt.ops.define import op
+from lazyt.ops.indices import as_vector, checked, scatter_into, true_positions
+from lazyt.ops.promotion import checked_operand, is_scalar
+from lazyt.ops.views import broadcast_shapes
+
+# A basic index as a hashable key: an int, None, the ellipsis, or a slice's three fields.
+Key = tuple[Any, ...]
+ByAxis = dict[int, Tensor]  # index tensors, by the first axis that each covers
+
+_EVERYTHING = (None, None, None)
+_PLAIN = frozenset({int, type(None)})
+_BASIC = _PLAIN | {type(...)}
+_MASK_DTYPES = (dtypes.bool_, dtypes.uint8)
+
+
+def _basic_key(index: Any) -> Key | None:
+    """None unless the index is made of plain ints, slices of them, None and the ellipsis."""
+    key = []
+    for item in index if type(index) is tuple else (index,):
+        if type(item) is slice:
+            item = start, stop, step = item.start, item.stop, item.step
+            if type(start) not in _PLAIN or type(stop) not in _PLAIN or type(step) not in _PLAIN:
+                return None
+        elif type(item) not in _BASIC:
+            return None
+        key.append(item)
+    return tuple(key)
+
+
+def _without_ellipsis(key: Key, rank: int) -> Key:
+    """The key with an entry for every axis. A second ellipsis stands for nothing."""
+    given = sum(item is not None and item is not ... for item in key)
+    if given > rank:
+        raise IndexError(f"too many indices for tensor of dimension {rank}: got {given}")
+    at = key.index(...) if ... in key else len(key)
+    rest = [item for item in key[at:] if item is not ...]
+    return (*key[:at], *[_EVERYTHING] * (rank - given), *rest)
+
+
+@view_rules.memoised
+def _basic_view(layout: Layout, key: Key) -> View:
+    key = _without_ellipsis(key, len(layout.shape))
+    items = [item for item in key if item is not None]
+    picks = [_pick(item, axis, layout.shape[axis]) for axis, item in enumerate(items)]
+    lengths, starts, steps = [tuple([pick[field] for pick in picks]) for field in range(3)]
+    block, ops = view_rules.sliced(layout, lengths, starts, steps)
+    shape, strides, axis = [], [], 0
+    for item in key:
+        if item is None:
+            shape.append(1)
+            strides.append(layout.shape[axis] * layout.strides[axis] if axis < len(items) else 1)
+            continue
+        if type(item) is tuple:
+            shape.append(block.shape[axis])
+            strides.append(block.strides[axis])
+        axis += 1
+    result = block.moved(shape, strides)
+    if result.shape != block.shape:
+        ops += (graph.Reshape(result.shape, layout.dtype),)
+    return result, ops
+
+
+def _pick(item: Any, axis: int, size: int) -> tuple[int, int, int]:
+    """The length, start and step that an int or a slice takes from an axis."""
+    if type(item) is int:
+        if not -size <= item < size:
+            raise IndexError(f"index {item} is out of bounds for dimension {axis} with size {size}")
+        return 1, item % size, 1
+    if item[2] is not None and item[2] <= 0:
+        raise ValueError(f"step must be greater than zero, but is {item[2]}; flip() reverses")
+    taken = range(size)[slice(*item)]
+    return len(taken), taken.start, min(taken.step, size or 1) if len(taken) < 2 else taken.step
+
+
+def _parse(input: Tensor, index: Any) -> tuple[Tensor, ByAxis]:
+    """The view that the basic parts of any index make, and the tensors that then index it."""
+    if isinstance(index, list) and len(index) < 32:  # torch's rule for lists that mean tuples
+        spreads = (slice, Sequence, Tensor, type(None), type(...))
+        index = tuple(index) if any(isinstance(item, spreads) for item in index) else index
+    items = [_normalized(item) for item in (index if isinstance(index, tuple) else (index,))]
+    entries = [_entries(item) for item in items]
+    key = tuple([entry for group in entries for entry in group])
+    view = input._alias(_basic_view(input._layout, key))
+    skipped = len(view.shape) - sum(type(entry) is tuple or entry is None for entry in key)
+    by_axis, axis = {}, 0
+    for item, group in zip(items, entries, strict=True):
+        if isinstance(item, Tensor):
+            by_axis[axis] = as_vector(item)
+        if item is ...:
+            axis, skipped = axis + skipped, 0
+        elif type(item) is not int:
+            axis += len(group)
+    return view, by_axis
+
+
+def _normalized(item: Any) -> Any:
+    """A key's entry, or a tensor that is a mask or has dimensions."""
+    if type(item) in _BASIC:
+        return item
+    if isinstance(item, slice):
+        fields = (item.start, item.stop, item.step)
+        return tuple(
+            [x if x is None else as_int("__getitem__", x, "a slice bound") for x in fields]
+        )
+    if isinstance(item, bool | np.bool_ | np.ndarray | Sequence) and not isinstance(item, str):
+        is_unsigned = isinstance(item, np.ndarray) and item.dtype.kind == "u" and item.itemsize > 1
+        made = tensor(item, dtype=dtypes.int64 if is_unsigned else None)
+        item = made if made.numel() or made.dtype.kind != "f" else tensor(made, dtype=dtypes.int64)
+    if isinstance(item, Tensor):
+        _require_index_tensor(item)
+        return item if item.ndim or item.dtype in _MASK_DTYPES else item.item()
+    if hasattr(item, "__index__"):
+        return as_int("__getitem__", item)
+    raise IndexError(
+        "only integers, slices (`:`), ellipsis (`...`), None, and integer or bool tensors "
+        f"are valid indices (got {type(item).__name__})"
+    )
+
+
+def _require_index_tensor(index: Tensor) -> None:
+    if index.dtype.kind not in "bui":
+        raise IndexError(f"tensors used as indices must be integer or bool, not {index.dtype}")
+
+
+def _axes_covered(index: Tensor) -> int:
+    return index.ndim if index.dtype in _MASK_DTYPES else 1
+
+
+def _entries(item: Any) -> list[Any]:
+    """A tensor leaves its axes whole. A 0-d mask indexes a new axis."""
+    if not isinstance(item, Tensor):
+        return [item]
+    return [_EVERYTHING] * _axes_covered(item) or [None]
+
+
+def _require_mask_fits(mask: Tensor, shape: Shape, axis: int) -> None:
+    if mask.shape != shape[axis : axis + mask.ndim]:
+        raise IndexError(
+            f"the shape of the mask {list(mask.shape)} does not match the shape of the indexed "
+            f"tensor {list(shape)} from dimension {axis} on"
+        )
+
+
+class _Selection(NamedTuple):
+    shape: Shape
+    places: list[Place]
+    order: Axes | None
+
+
+def _select(name: str, layout: Layout, by_axis: ByAxis) -> _Selection:
+    """The indices' shape replaces the indexed axes if they are adjacent, and else comes first."""
+    vectors: dict[int, Node] = {}
+    for axis, index in by_axis.items():
+        if index.dtype in _MASK_DTYPES:
+            _require_mask_fits(index, layout.shape, axis)
+            vectors.update(enumerate(true_positions(index), axis))
+        else:
+            vectors[axis] = index._read()
+    try:
+        common = tuple(broadcast_shapes(*[node.shape for node in vectors.values()]))
+    except RuntimeError as error:
+        raise IndexError(f"{name}(): shape mismatch: indexing tensors of {error}") from None
+    is_adjacent = max(vectors) - min(vectors) < len(vectors)
+    kept = [axis for axis in range(len(layout.shape)) if axis not in vectors]
+    split = min(vectors) if is_adjacent else 0
+    outer, inner = kept[:split], kept[split:]
+    places: dict[int, Place] = {axis: at for at, axis in enumerate(outer)}
+    places |= {axis: at for at, axis in enumerate(inner, split + len(common))}
+    for axis, node in vectors.items():
+        if 0 in common:  # no index is used, so none is out of range
+            node = build.expand(node, common)
+        elif axis in by_axis and by_axis[axis].dtype not in _MASK_DTYPES:
+            node = checked(name, node, axis, layout.shape[axis], wraps=True)
+        places[axis] = build.reshape(build.cast(node, dtypes.int64), node.shape + (1,) * len(inner))
+
+    def around(values: Shape, middle: Shape) -> Shape:
+        return (*[values[axis] for axis in outer], *middle, *[values[axis] for axis in inner])
+
+    shape, order = around(layout.shape, common), None
+    if layout.order or any(index._order for index in by_axis.values()):
+        strides = [around(layout.strides, (0,) * len(common))]
+        for index in by_axis.values():
+            if index.dtype not in _MASK_DTYPES:
+                spread = view_rules.expanded(index._layout, common)[0]
+                strides.append(around((0,) * len(layout.shape), spread.strides))
+        order = memory_order(shape, strides)
+    return _Selection(shape, [places[axis] for axis in range(len(layout.shape))], order)
+
+
+@op(function=False, name="__getitem__", lowering="view or fuses; library for a mask")
+def getitem(input: Tensor, index: Any) -> Tensor:
+    """A view for ints, slices, None and the ellipsis; a copy for tensors, lists and masks."""
+    key = _basic_key(index)
+    if key is not None:
+        return input._alias(_basic_view(input._layout, key))
+    if isinstance(index, Tensor) and index.ndim and input.ndim and index.dtype.kind == "i":
+        view, by_axis = input, {0: index}
+    else:
+        view, by_axis = _parse(input, index)
+    if not by_axis:
+        return view
+    shape, places, order = _select("__getitem__", view._layout, by_axis)
+    return wrap(build.gather(view._read(), shape, places), order)
+
+
+@op(function=False, name="__setitem__", lowering="kernel")
+def setitem(input: Tensor, index: Any, value: Any) -> None:
+    """Write a number, a tensor or an array, at the cost of the region and not of the tensor."""
+    key = _basic_key(index)
+    if key is None:
+        view, by_axis = _parse(input, index)
+    else:
+        view, by_axis = input._alias(_basic_view(input._layout, key)), {}
+    if not isinstance(value, Tensor) and not is_scalar(value):
+        value = tensor(value, dtype=input.dtype)
+    if by_axis:
+        _put("__setitem__", view, by_axis, checked_operand("__setitem__()", value, input.dtype))
+    elif not isinstance(value, Tensor) or not value.ndim:
+        fill_(view, value)
+    elif not _is_same_view(value, view):  # as it is in `x[i] += y`, which has already written
+        view._write(_fitted("__setitem__", build.cast(value._read(), input.dtype), view.shape))
+
+
+def _is_same_view(value: Tensor, view: Tensor) -> bool:
+    return value._layout is view._layout and value._node is None and value._storage is view._storage
+
+
+def _fitted(name: str, value: Node, shape: Shape) -> Node:
+    """Like `broadcast_value`, but further leading axes of length one are allowed."""
+    extra = len(value.shape) - len(shape)
+    if extra > 0 and set(value.shape[:extra]) == {1}:
+        value = build.reshape(value, value.shape[extra:])
+    return broadcast_value(name, value, tuple(shape))
+
+
+def _put(name: str, target: Tensor, by_axis: ByAxis, value: Node, accumulate: bool = False) -> None:
+    (axis, mask), *others = by_axis.items()
+    if not others and mask.dtype in _MASK_DTYPES and value.size == 1 and not accumulate:
+        # One value needs no count of the mask, so the write stays lazy.
+        _require_mask_fits(mask, target._layout.shape, axis)
+        trailing = (1,) * (target.ndim - axis - mask.ndim)
+        chosen = build.reshape(build.cast(mask._read(), dtypes.bool_), (*mask.shape, *trailing))
+        fill_where(target, chosen, build.reshape(value, ()))
+        return
+    shape, places, _ = _select(name, target._layout, by_axis)
+    scatter_into(target, _fitted(name, value, shape), places, "add" if accumulate else None)
+
+
+def fill_where(target: Tensor, mask: Node, value: Node) -> None:
+    """Write a 0-d value where the mask is true. Repeats of an element need only one true."""
+    distinct = without_repeats(target)
+    if distinct is not target:
+        repeated = [i for i, n in enumerate(distinct.shape) if n != target.shape[i]]
+        mask = build.reduce("max", build.expand(mask, target._layout.shape), repeated)
+        mask = build.reshape(mask, distinct._layout.shape)
+    distinct._write(build.apply("where", mask, value, distinct._read()))
+
+
+@op(lowering="kernel")
+def index_put_(
+    input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False
+) -> Tensor:
+    """`input[indices] = values`, or with `accumulate` add each value, repeats included."""
+    if not isinstance(indices, tuple | list):
+        raise TypeError(f"index_put(): indices must be a tuple, not {type(indices).__name__}")
+    if values.dtype is not input.dtype:
+        raise RuntimeError(
+            f"index_put(): values are {values.dtype}, but the input is {input.dtype}"
+        )
+    view, by_axis = _parse(input, tuple([slice(None) if x is None else x for x in indices]))
+    if by_axis:
+        _put("index_put", view, by_axis, values._read(), accumulate)
+    else:
+        value = wrap(_fitted("index_put", values._read(), view.shape))
+        view._write((add(view, value) if accumulate else value)._read())
+    return input
+
+
+@op(lowering="kernel")
+def index_put(
+    input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False
+) -> Tensor:
+    """`index_put_` on a copy."""
+    return index_put_(wrap(input._read(), input._order), indices, values, accumulate)

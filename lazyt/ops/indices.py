@@ -1,0 +1,93 @@
+"""Tensors used as indices: their checks, and the Gather and Scatter places made from them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lazyt.core.arguments import site
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.core.view_rules import unsqueezed
+from lazyt.core.writes import Place
+from lazyt.ir import build, dtypes
+from lazyt.ir.graph import Node
+
+
+class OutOfRangeError(IndexError, RuntimeError):
+    """An index is out of range. torch raises either type, depending on the op and its path."""
+
+
+def checked(name: str, index: Node, axis: int | None, size: int, wraps: bool = False) -> Node:
+    """int64 indices that raise when they are computed, unless they lie along an axis of `size`.
+
+    If `wraps`, negative ones count from the end. An axis of None stands for the flattened tensor.
+    """
+    where = "a tensor" if axis is None else f"dimension {axis}"
+    message = f"{name}(): an index is out of bounds for {where} with size {size}"
+    if size == 0 and index.size:
+        raise OutOfRangeError(message)
+    index = build.cast(index, dtypes.int64)
+    zero, end = build.literal(0, dtypes.int64), build.const(size, dtypes.int64)
+    if wraps:
+        is_negative = build.apply("lt", index, zero)
+        index = build.apply("where", is_negative, build.apply("add", index, end), index)
+    inside = build.apply("and", build.apply("le", zero, index), build.apply("lt", index, end))
+    return build.check(index, inside, site(OutOfRangeError, message))
+
+
+def require_index_dtype(name: str, index: Tensor, error: type[Exception] = RuntimeError) -> None:
+    if index.dtype not in (dtypes.int64, dtypes.int32) and index.numel():
+        raise error(f"{name}(): index must be int64 or int32, not {index.dtype}")
+
+
+def require_same_dtype(name: str, input: Tensor, source: Tensor) -> None:
+    if source.dtype is not input.dtype:
+        raise RuntimeError(
+            f"{name}(): the source is {source.dtype}, but must be {input.dtype} like its target"
+        )
+
+
+def as_vector(input: Tensor) -> Tensor:
+    """A 0-d tensor as an alias with one dimension, which is how the index ops treat it."""
+    return input if input._layout.shape else input._alias(unsqueezed(input._layout, 0))
+
+
+def along(axis: int, rank: int, index: Node) -> list[Place]:
+    """Places that take `index` on one axis, and follow the others."""
+    return [index if each == axis else each for each in range(rank)]
+
+
+def lines_along(
+    name: str, input: Tensor, axis: int, index: Tensor, wraps: bool = False
+) -> list[Place]:
+    """Places for a vector of indices, each of which picks a whole slice along `axis`."""
+    shape = input._layout.shape
+    if index.ndim > 1:
+        error = RuntimeError if name == "index_fill" else IndexError
+        raise error(f"{name}(): index must be a vector, not of size {list(index.shape)}")
+    require_index_dtype(name, index)
+    column = build.reshape(index._read(), (index.numel(),) + (1,) * (len(shape) - axis - 1))
+    return along(axis, len(shape), checked(name, column, axis, shape[axis], wraps))
+
+
+def scatter_into(target: Tensor, value: Node, places: Sequence[Place], combine: str | None) -> None:
+    """`Tensor._scatter`, with the arithmetic of half-precision floats done in float32."""
+    if combine is None or target.dtype not in dtypes.HALVES:
+        target._scatter(value, places, combine)
+    elif value.size:
+        old, value = build.cast(target._read(), dtypes.float32), build.cast(value, dtypes.float32)
+        target._write(build.cast(build.scatter(old, value, places, combine), target.dtype))
+
+
+def realized_mask(mask: Tensor) -> tuple[Node, int]:
+    """Where a tensor is not zero, and how often. A shape depends on that, so it is computed now."""
+    if mask.dtype is not dtypes.bool_ or not mask.is_realized:
+        mask = wrap(build.cast(mask._read(), dtypes.bool_))
+    count = int(np.count_nonzero(mask._array()))
+    return mask._read(), count
+
+
+def true_positions(mask: Tensor) -> list[Node]:
+    """The coordinates of the elements that are not zero: a vector for each dimension."""
+    value, count = realized_mask(as_vector(mask))
+    results = [((count,), dtypes.int64)] * len(value.shape)
+    return build.call("nonzero", np.nonzero, [value], results)

@@ -1,0 +1,126 @@
+"""Joining tensors. A join is an index map, so it fuses on both sides."""
+
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+
+from lazyt.core import view_rules
+from lazyt.core.arguments import as_int, normalize_dim
+from lazyt.core.layout import Layout, suggested_order
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import build
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Axes, Node
+from lazyt.ops.define import op
+from lazyt.ops.promotion import promote_types
+from lazyt.ops.views import at_least, reshape, tensors_in
+from lazyt.runtime import engine
+
+# More parts than this are joined in batches, at once, so that one small plan serves them all.
+_MAX_PARTS = 128
+_BATCH = 32
+
+
+def _parts(name: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+    parts = tensors_in(name, tensors)
+    if not parts:
+        error = ValueError if name == "cat" else RuntimeError
+        raise error(f"{name}(): expected a non-empty list of Tensors")
+    return parts
+
+
+def _signature(name: str, layouts: tuple[Layout, ...], dim: int) -> tuple[int, DType, Axes | None]:
+    """The result's axis, dtype and order. As in torch, an empty vector may join anything."""
+    for position, layout in enumerate(layouts):
+        if not layout.shape:
+            raise RuntimeError(f"{name}(): the 0-d tensor at position {position} cannot be joined")
+    first = next((layout.shape for layout in layouts if layout.shape != (0,)), None)
+    axis = 0 if first is None else normalize_dim(name, dim, len(first))
+    for position, layout in enumerate(layouts):
+        shape = layout.shape
+        if first is None or shape in (first, (0,)):
+            continue
+        if len(shape) != len(first) or build.replace(shape, axis, first[axis]) != first:
+            raise RuntimeError(
+                f"{name}(): sizes of tensors must match except in dimension {axis}, "
+                f"but tensor {position} has size {list(shape)} and an earlier one {list(first)}"
+            )
+    order, *others = {suggested_order(layout) for layout in layouts}
+    dtype = reduce(promote_types, dict.fromkeys([layout.dtype for layout in layouts]))
+    return axis, dtype, None if others else order
+
+
+_memoised_signature = lru_cache(maxsize=1024)(_signature)
+
+
+def _join(name: str, layouts: tuple[Layout, ...], values: list[Node], dim: int) -> Tensor:
+    signature = _memoised_signature if len(layouts) <= _BATCH else _signature
+    axis, dtype, order = signature(name, layouts, dim)
+    shaped = [value for value in values if value.op.shape != (0,)]
+    parts = [build.cast(x, dtype) for x in shaped if x.op.shape[axis]]
+    while len(parts) > _MAX_PARTS:
+        parts = [build.concat(parts[i : i + _BATCH], axis) for i in range(0, len(parts), _BATCH)]
+        for batch in parts:
+            engine.realize([batch])
+    if len(parts) > 1:
+        return wrap(build.concat(parts, axis), order)
+    return wrap(build.cast((parts or shaped or values)[0], dtype), order)
+
+
+def _cat(name: str, parts: Sequence[Tensor], dim: int) -> Tensor:
+    layouts = tuple([part._layout for part in parts])
+    return _join(name, layouts, [part._read() for part in parts], dim)
+
+
+@op(method=False, out=True)
+def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """Join tensors end to end along a dimension."""
+    return _cat("cat", _parts("cat", tensors), as_int("cat", dim, "dim"))
+
+
+concat = concatenate = cat
+
+
+@op(method=False, out=True)
+def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """Join tensors of one shape along a new dimension."""
+    parts = _parts("stack", tensors)
+    shape = parts[0]._layout.shape
+    axis = normalize_dim("stack", dim, len(shape) + 1)
+    for position, part in enumerate(parts):
+        if part._layout.shape != shape:
+            raise RuntimeError(
+                f"stack expects each tensor to be equal size, but got {list(shape)} at entry 0 "
+                f"and {list(part.shape)} at entry {position}"
+            )
+    layouts = tuple([view_rules.unsqueezed(part._layout, axis)[0] for part in parts])
+    values = [build.reshape(part._read(), layouts[0].shape) for part in parts]
+    return _join("stack", layouts, values, axis)
+
+
+@op(method=False, out=True)
+def hstack(tensors: Sequence[Tensor]) -> Tensor:
+    """Join tensors along their second dimension, or vectors along their only one."""
+    parts = [at_least(1, part) for part in _parts("hstack", tensors)]
+    return _cat("hstack", parts, int(parts[0].ndim > 1))
+
+
+@op(method=False, out=True)
+def vstack(tensors: Sequence[Tensor]) -> Tensor:
+    """Join tensors along their first dimension. A vector is a row."""
+    return _cat("vstack", [at_least(2, part) for part in _parts("vstack", tensors)], 0)
+
+
+row_stack = vstack
+
+
+@op(method=False, out=True)
+def dstack(tensors: Sequence[Tensor]) -> Tensor:
+    """Join tensors along their third dimension."""
+    return _cat("dstack", [at_least(3, part) for part in _parts("dstack", tensors)], 2)
+
+
+@op(method=False, out=True)
+def column_stack(tensors: Sequence[Tensor]) -> Tensor:
+    """Join tensors along their second dimension. A vector is a column."""
+    parts = _parts("column_stack", tensors)
+    return _cat("column_stack", [x if x.ndim > 1 else reshape(x, x.numel(), 1) for x in parts], 1)

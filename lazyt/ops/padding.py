@@ -1,0 +1,127 @@
+"""Padding. Every front checks its own convention, and then records the same Pad node."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lazyt.core.arguments import normalize_dim
+from lazyt.core.layout import Layout, check_limits, suggested_order
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.core.writes import replay
+from lazyt.ir import build, graph
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Axes, Op, Shape
+from lazyt.ops.copying import fill_value
+from lazyt.ops.define import op
+from lazyt.ops.promotion import Operand
+
+Widths = tuple[tuple[int, int], ...]  # before and after, on each axis
+
+TORCH_MODES = ("constant", "reflect", "replicate", "circular")
+_NUMPY_NAMES = {"edge": "replicate", "wrap": "circular"}
+
+
+class Padding(NamedTuple):
+    """A checked call, as the ops to record."""
+
+    before: tuple[Op, ...]
+    pad: graph.Pad | None
+    after: tuple[Op, ...]
+    order: Axes | None
+
+    def apply(self, input: Tensor, value: Operand | None) -> Tensor:
+        x = replay(input._read(), self.before)
+        if self.pad is not None and self.pad.mode != "constant":
+            x = build.node(self.pad, x)
+        elif self.pad is not None:
+            fill = fill_value("pad", 0 if value is None else value, input)
+            x = build.node(self.pad, x, fill) if x.size else build.expand(fill, self.pad.shape)
+        return wrap(replay(x, self.after), self.order)
+
+
+def require_mode(mode: str, modes: Sequence[str], error: type[Exception]) -> None:
+    if mode not in modes:
+        raise error(f"pad(): mode must be one of {', '.join(modes)}, not {mode!r}")
+
+
+def pairs_of(flat: Sequence[int]) -> Widths:
+    return tuple(zip(flat[::2], flat[1::2], strict=True))
+
+
+def require_short_reflection(shape: Shape, widths: Widths, error: type[Exception]) -> None:
+    for axis, (length, pair) in enumerate(zip(shape, widths, strict=True)):
+        if max(pair) >= length and pair != (0, 0):
+            raise error(
+                f"pad(): reflect padding {pair} must be less than the length of dimension {axis} "
+                f"of size {list(shape)}"
+            )
+
+
+@lru_cache(maxsize=1024)
+def plan(layout: Layout, widths: Widths, mode: str, error: type[Exception]) -> Padding:
+    """Negative widths crop: before a constant or circular pad, and after the others."""
+    shape, dtype = layout.shape, layout.dtype
+    crops_first = mode in ("constant", "circular")
+    growth = tuple([(max(before, 0), max(after, 0)) for before, after in widths])
+    cuts = tuple([(min(before, 0), min(after, 0)) for before, after in widths])
+    source = _resized(shape, cuts) if crops_first else shape
+    result = _resized(shape, widths)
+    for axis, pair in enumerate(widths):
+        nothing_to_copy = mode != "constant" and source[axis] == 0 and max(pair) > 0
+        if min(source[axis], result[axis]) < 0 or nothing_to_copy:
+            raise error(
+                f"pad(): {mode} padding {pair} does not fit dimension {axis} of size {list(shape)}"
+            )
+    check_limits(result)
+    padded = _resized(source, growth)
+    pad = graph.Pad(padded, dtype, mode, growth) if padded != source else None
+    crop = _crop(source if crops_first else result, dtype, cuts)
+    if pad is None and mode == "constant":
+        order = layout.order
+    else:
+        order = None if mode == "circular" else suggested_order(layout)
+    return Padding(crop, pad, (), order) if crops_first else Padding((), pad, crop, order)
+
+
+def _resized(shape: Shape, widths: Widths) -> Shape:
+    return tuple([n + before + after for n, (before, after) in zip(shape, widths, strict=True)])
+
+
+def _crop(shape: Shape, dtype: DType, cuts: Widths) -> tuple[Op, ...]:
+    if all(pair == (0, 0) for pair in cuts):
+        return ()
+    return (graph.Slice(shape, dtype, tuple([-before for before, _ in cuts]), (1,) * len(shape)),)
+
+
+@op(method=False)
+def pad(x: Tensor, widths: Any, mode: str = "constant", value: Operand = 0) -> Tensor:
+    """Pad as `numpy.pad` does.
+
+    `widths` is one int, one (before, after) pair, a pair per axis from the first, or a dict from
+    axes to either. The modes are constant, reflect, symmetric, replicate (or edge) and circular
+    (or wrap).
+    """
+    require_mode(mode, (*TORCH_MODES, "symmetric", *_NUMPY_NAMES), ValueError)
+    layout = x._layout
+    pairs = _numpy_widths(widths, len(layout.shape))
+    return plan(layout, pairs, _NUMPY_NAMES.get(mode, mode), ValueError).apply(x, value)
+
+
+def _numpy_widths(widths: Any, rank: int) -> Widths:
+    if isinstance(widths, dict):
+        by_axis = {normalize_dim("pad", axis, rank): pair for axis, pair in widths.items()}
+        return tuple([_numpy_widths(by_axis.get(axis, 0), 1)[0] for axis in range(rank)])
+    try:
+        given = np.asarray(widths.tolist() if isinstance(widths, Tensor) else widths)
+        pairs = np.broadcast_to(given, (rank, 2)) if rank else np.empty((0, 2), int)
+    except ValueError:
+        raise ValueError(
+            f"pad(): widths must be an int, a pair or {rank} pairs, not {widths!r}"
+        ) from None
+    if pairs.dtype.kind not in "ui":
+        raise TypeError(f"pad(): widths must be integers, not {widths!r}")
+    if pairs.min(initial=0) < 0:
+        raise ValueError(f"pad(): widths cannot be negative, but are {widths!r}")
+    return pairs_of(pairs.ravel().tolist())

@@ -1,0 +1,135 @@
+"""Splitting a tensor into views."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+
+from lazyt.core import view_rules as rules
+from lazyt.core.arguments import as_int, as_ints, normalize_dim
+from lazyt.core.tensor import Tensor
+from lazyt.ir import dtypes
+from lazyt.ops.define import op
+
+Pieces = tuple[Tensor, ...]
+
+
+def _axis_and_length(name: str, input: Tensor, dim: int) -> tuple[int, int]:
+    shape = input._layout.shape
+    if not shape:
+        raise RuntimeError(f"{name}() expects at least a 1-dimensional tensor")
+    axis = normalize_dim(name, dim, len(shape))
+    return axis, shape[axis]
+
+
+def _between(input: Tensor, axis: int, cuts: Iterable[int]) -> Pieces:
+    layout = input._layout
+    views = [rules.narrowed(layout, axis, a, max(b - a, 0)) for a, b in pairwise(cuts)]
+    return tuple([input._alias(view) for view in views])
+
+
+@op(lowering="view")
+def split(
+    tensor: Tensor,
+    split_size_or_sections: int | Sequence[int] | None = None,
+    dim: int = 0,
+    *,
+    split_size: int | Sequence[int] | None = None,
+) -> Pieces:
+    """Pieces of one size, of which the last may be shorter; or pieces of the listed sizes."""
+    sizes = split_size if split_size_or_sections is None else split_size_or_sections
+    if isinstance(sizes, Sequence) or (isinstance(sizes, Tensor) and sizes.ndim):
+        return split_with_sizes(tensor, as_ints("split", sizes, "split_size"), dim)
+    axis, length = _axis_and_length("split", tensor, dim)
+    size = as_int("split", sizes, "split_size")
+    if size < 0 or (size == 0 and length):
+        raise RuntimeError(f"split(): cannot split a length of {length} by split_size={size}")
+    return _between(tensor, axis, [*range(0, length or 1, size or 1), length])
+
+
+@op(lowering="view")
+def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> Pieces:
+    """Pieces of the listed sizes."""
+    axis, length = _axis_and_length("split", input, dim)
+    sizes = as_ints("split", split_sizes, "split_sizes")
+    if min(sizes, default=0) < 0 or sum(sizes) != length:
+        raise RuntimeError(
+            f"split(): sizes {list(sizes)} must be non-negative and sum to {length}, "
+            f"the size of dim {dim}"
+        )
+    return _between(input, axis, accumulate(sizes, initial=0))
+
+
+@op(lowering="view")
+def chunk(input: Tensor, chunks: int, dim: int = 0) -> Pieces:
+    """At most `chunks` pieces of one size, of which the last may be shorter."""
+    axis, length = _axis_and_length("chunk", input, dim)
+    count = as_int("chunk", chunks, "chunks")
+    if count <= 0:
+        raise RuntimeError(f"chunk(): chunks must be greater than 0, but is {count}")
+    starts = range(0, length, -(-length // count)) if length else [0] * count
+    return _between(input, axis, [*starts, length])
+
+
+@op(lowering="view")
+def tensor_split(
+    input: Tensor,
+    indices_or_sections: int | Sequence[int] | Tensor | None = None,
+    dim: int = 0,
+    *,
+    sections: int | None = None,
+    indices: Sequence[int] | None = None,
+) -> Pieces:
+    """A number of pieces that differ in size by at most one, or the pieces between indices."""
+    where = next((x for x in (indices_or_sections, sections, indices) if x is not None), None)
+    axis, length = _axis_and_length("tensor_split", input, dim)
+    if isinstance(where, Tensor):
+        if where.dtype is not dtypes.int64 or where.ndim > 1:
+            raise RuntimeError(
+                "tensor_split(): a tensor of indices or sections must be int64 and 0-d or 1-d, "
+                f"but is {where.dtype} of size {list(where.shape)}"
+            )
+        where = where.tolist()
+    if isinstance(where, Iterable):
+        cuts = [slice(cut).indices(length)[1] for cut in as_ints("tensor_split", list(where))]
+        return _between(input, axis, [0, *cuts, length])
+    count = as_int("tensor_split", where, "sections")
+    if count <= 0:
+        raise RuntimeError(f"tensor_split(): sections must be larger than 0, but is {count}")
+    size, longer = divmod(length, count)
+    return _between(input, axis, [i * size + min(i, longer) for i in range(count + 1)])
+
+
+def _split_evenly(
+    name: str, input: Tensor, where: int | Sequence[int], axis: int, rank: int
+) -> Pieces:
+    if input.ndim < rank:
+        raise RuntimeError(f"{name}() needs at least {rank} dimensions, not {list(input.shape)}")
+    if not isinstance(where, Iterable):
+        count, length = as_int(name, where, "sections"), input.shape[axis]
+        if count == 0 or length % count:
+            raise RuntimeError(f"{name}(): size {length} of dim {axis} is not divisible by {count}")
+    return tensor_split(input, where, axis)
+
+
+@op(lowering="view")
+def vsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> Pieces:
+    """`tensor_split` along the first dimension. Sections must be equal."""
+    return _split_evenly("vsplit", input, indices_or_sections, axis=0, rank=2)
+
+
+@op(lowering="view")
+def hsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> Pieces:
+    """`tensor_split` along the second dimension, or a vector's only one. Sections must be equal."""
+    return _split_evenly("hsplit", input, indices_or_sections, axis=int(input.ndim > 1), rank=1)
+
+
+@op(lowering="view")
+def dsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> Pieces:
+    """`tensor_split` along the third dimension. Sections must be equal."""
+    return _split_evenly("dsplit", input, indices_or_sections, axis=2, rank=3)
+
+
+@op(lowering="view")
+def unbind(input: Tensor, dim: int = 0) -> Pieces:
+    """Every slice along a dimension, without that dimension."""
+    layout, axis = input._layout, input._axis("unbind", dim)
+    return tuple([input._alias(rules.selected(layout, axis, i)) for i in range(layout.shape[axis])])
