@@ -108,7 +108,8 @@ def _best_rate(run: Callable[[int, int], None], seconds: float) -> float:
             return time.perf_counter() - start
 
         count = 1
-        while timed(count) < seconds / 6:
+        # Below some milliseconds, waking the threads would be what is measured.
+        while min(timed(count), timed(count)) < max(seconds / 8, 0.004):
             count *= 2
         return count / min(timed(count) for _ in range(4))
 

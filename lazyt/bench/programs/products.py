@@ -29,6 +29,7 @@ def attention(T: Module, q: Array, k: Array, v: Array) -> Array:
 
 
 attention.twin(lambda xp, q, k, v: softmax(xp, q @ k.swapaxes(-1, -2) / 8) @ v)
+attention.native = lambda F, q, k, v: F.scaled_dot_product_attention(q, k, v)
 
 
 @workload(
@@ -113,5 +114,3 @@ def multiply_then_sum(T: Module, a: Array, b: Array) -> Array:
 
 
 multiply_then_sum.native = lambda F, a, b: a @ b
-
-attention.native = lambda F, q, k, v: F.scaled_dot_product_attention(q, k, v)
