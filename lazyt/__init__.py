@@ -77,6 +77,21 @@ from lazyt.ops.random import (
     Generator, default_generator, manual_seed, rand, randn, randint, randperm, rand_like,
     randn_like, randint_like, bernoulli, multinomial,
 )
+from lazyt.ops.reductions import (
+    sum, mean, prod, nansum, nanmean, count_nonzero, any, all, max, min, amax, amin, argmax, argmin,
+)
+from lazyt.ops.statistics import var, std, var_mean
+from lazyt.ops.softmax import softmax, log_softmax, logsumexp
+from lazyt.ops.norms import norm, dist, cdist, renorm
+from lazyt.ops.scans import cumsum, cumprod, cummax, cummin, logcumsumexp, diff
+from lazyt.ops.sorting import sort, argsort, topk, kthvalue, median, nanmedian, mode
+from lazyt.ops.quantiles import quantile, nanquantile
+from lazyt.ops.unique import unique, unique_consecutive, bincount
+from lazyt.ops.searching import searchsorted, bucketize, isin
+from lazyt.ops.products import (
+    matmul, mm, bmm, mv, dot, vdot, addmm, outer, ger, tensordot, trace, cross,
+)
+from lazyt.ops.einsum import einsum
 from lazyt.ops.grad_mode import no_grad, inference_mode
 from lazyt.ops.printing import set_printoptions
 from lazyt.ops.type_info import finfo, iinfo
@@ -84,7 +99,7 @@ from lazyt.runtime.counters import stats
 from lazyt.runtime.threads import get_num_threads, set_num_threads
 from lazyt.ops import missing as _missing, operators as _operators  # noqa: F401
 from lazyt.ops import conversion as _conversion  # noqa: F401
-from lazyt import nn, paddle, special
+from lazyt import linalg, nn, paddle, special
 
 __all__ = [
     # Constants and dtypes
@@ -130,8 +145,16 @@ __all__ = [
     "can_cast", "get_default_dtype", "set_default_dtype",
     # The runtime
     "stats", "get_num_threads", "set_num_threads",
+    # Reductions, scans, order and products
+    "sum", "mean", "prod", "nansum", "nanmean", "count_nonzero", "any", "all", "max", "min", "amax",
+    "amin", "argmax", "argmin", "var", "std", "var_mean", "softmax", "log_softmax", "logsumexp",
+    "norm", "dist", "cdist", "renorm", "cumsum", "cumprod", "cummax", "cummin", "logcumsumexp",
+    "diff", "sort", "argsort", "topk", "kthvalue", "median", "nanmedian", "mode", "quantile",
+    "nanquantile", "unique", "unique_consecutive", "bincount", "searchsorted", "bucketize", "isin",
+    "matmul", "mm", "bmm", "mv", "dot", "vdot", "addmm", "outer", "ger", "tensordot", "trace",
+    "cross", "einsum",
     # Namespaces
-    "nn", "paddle", "special",
+    "linalg", "nn", "paddle", "special",
     # Creation and random numbers
     "zeros", "ones", "empty", "full", "zeros_like", "ones_like", "empty_like", "full_like", "eye",
     "arange", "linspace", "logspace", "Generator", "default_generator", "manual_seed", "rand",

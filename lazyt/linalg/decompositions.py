@@ -1,0 +1,86 @@
+"""Factorisations of batches of matrices."""
+
+from typing import Any
+
+import numpy as np
+
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import build
+from lazyt.ops.define import named_result, op
+from lazyt.ops.lapack import column_major, lapack, matrices, require_finite
+from lazyt.ops.reducing import require_choice
+
+
+@op(method=False, out=True, lowering="library")
+def cholesky(input: Tensor, *, upper: bool = False) -> Tensor:
+    """The lower triangular L with L @ L.mH == input; or, if `upper`, L.mH."""
+    name, failure = "linalg.cholesky", "the input is not positive-definite"
+    a = matrices(name, input, square=True)
+    [factor] = lapack(name, _cholesky, [a], [(a.shape, a.dtype)], (bool(upper),), failure)
+    return column_major(factor)
+
+
+def _cholesky(a: np.ndarray, upper: bool) -> np.ndarray:
+    factor = np.linalg.cholesky(a, upper=upper)
+    if np.isnan(factor).any():  # not every LAPACK reports this
+        raise np.linalg.LinAlgError
+    return factor
+
+
+@op(method=False, out=True, lowering="library")
+def qr(A: Tensor, mode: str = "reduced") -> Any:
+    """Q with orthonormal columns and upper triangular R, with Q @ R == A. Mode "r" omits Q."""
+    require_choice("linalg.qr", "mode", mode, ("reduced", "complete", "r"))
+    a = matrices("linalg.qr", A)
+    *batch, m, n = a.shape
+    k = m if mode == "complete" else min(m, n)
+    results = [((*batch, m, k), a.dtype), ((*batch, k, n), a.dtype)]
+    if mode == "r":
+        [r] = lapack("linalg.qr", np.linalg.qr, [a], results[1:], (mode,))
+        q = wrap(build.expand(build.literal(0, a.dtype), (0,)))
+    else:
+        columns, r = lapack("linalg.qr", np.linalg.qr, [a], results, (mode,))
+        q = column_major(columns)
+    return named_result("linalg_qr", "Q", "R")(q, column_major(r))
+
+
+@op(method=False, out=True, lowering="library")
+def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> Any:
+    """U, S and Vh with U @ diag(S) @ Vh == A. U and Vh are square if `full_matrices`."""
+    require_choice("linalg.svd", "driver", driver, (None,))
+    a = matrices("linalg.svd", A)
+    *batch, m, n = a.shape
+    k = min(m, n)
+    results = [
+        ((*batch, m, m if full_matrices else k), a.dtype),
+        ((*batch, k), a.dtype.to_real()),
+        ((*batch, n if full_matrices else k, n), a.dtype),
+    ]
+    u, s, vh = lapack("linalg.svd", _svd, [a], results, (bool(full_matrices),))
+    return named_result("linalg_svd", "U", "S", "Vh")(column_major(u), wrap(s), column_major(vh))
+
+
+def _svd(a: np.ndarray, full_matrices: bool) -> Any:
+    return np.linalg.svd(require_finite(a), full_matrices)
+
+
+@op(method=False, out=True, lowering="library")
+def eig(input: Tensor) -> Any:
+    """The eigenvalues and unit eigenvectors of square matrices, both complex."""
+    a = matrices("linalg.eig", input, square=True)
+    dtype = a.dtype.to_complex()
+    results = [(a.shape[:-1], dtype), (a.shape, dtype)]
+    values, vectors = lapack("linalg.eig", np.linalg.eig, [a], results)
+    result = named_result("linalg_eig", "eigenvalues", "eigenvectors")
+    return result(wrap(values), column_major(vectors))
+
+
+@op(method=False, out=True, lowering="library")
+def eigh(input: Tensor, UPLO: str = "L") -> Any:
+    """The ascending eigenvalues and the eigenvectors of Hermitian matrices, from one triangle."""
+    require_choice("linalg.eigh", "UPLO", UPLO, ("L", "U", "l", "u"))
+    a = matrices("linalg.eigh", input, square=True)
+    results = [(a.shape[:-1], a.dtype.to_real()), (a.shape, a.dtype)]
+    values, vectors = lapack("linalg.eigh", np.linalg.eigh, [a], results, (UPLO.upper(),))
+    result = named_result("linalg_eigh", "eigenvalues", "eigenvectors")
+    return result(wrap(values), column_major(vectors))

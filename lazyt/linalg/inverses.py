@@ -1,0 +1,111 @@
+"""Inverting matrices, solving with them, and measuring how nearly singular they are."""
+
+import numpy as np
+
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import build
+from lazyt.linalg.decompositions import eigh, svd
+from lazyt.ops.define import op
+from lazyt.ops.lapack import column_major, lapack, matrices, singular_values
+from lazyt.ops.products import common_dtype
+from lazyt.ops.reducing import broadcast
+
+SINGULAR = "the input matrix is singular"
+
+Tolerance = float | Tensor | None
+
+
+@op(method=False, out=True, lowering="library")
+def det(A: Tensor) -> Tensor:
+    """The determinants of square matrices."""
+    a = matrices("linalg.det", A, square=True)
+    return wrap(lapack("linalg.det", np.linalg.det, [a], [(a.shape[:-2], a.dtype)])[0])
+
+
+@op(method=False, out=True, lowering="library")
+def inv(A: Tensor) -> Tensor:
+    """The inverses of square matrices."""
+    a = matrices("linalg.inv", A, square=True)
+    [inverse] = lapack("linalg.inv", np.linalg.inv, [a], [(a.shape, a.dtype)], failure=SINGULAR)
+    return column_major(inverse)
+
+
+@op(method=False, out=True, lowering="library")
+def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
+    """The X with A @ X == B; or, if not `left`, with X @ A == B. B may hold vectors."""
+    name = "linalg.solve"
+    a, dtype = matrices(name, A, square=True), common_dtype(name, A, B)
+    has_vectors = B.ndim == 1 or B.shape == A.shape[:-1]
+    if has_vectors and not left:
+        raise RuntimeError(f"{name}(): left=False needs B to hold matrices, not {list(B.shape)}")
+    if B.ndim == 0 or B.shape[-2 if left and not has_vectors else -1] != A.shape[-1]:
+        raise RuntimeError(f"{name}(): incompatible sizes {list(A.shape)} and {list(B.shape)}")
+    b = build.reshape(B._read(), (*B.shape, 1)) if has_vectors else B._read()
+    shape = broadcast(name, a.shape[:-2], b.shape[:-2]) + b.shape[-2:]
+    [x] = lapack(name, _solve, [a, b], [(shape, dtype)], (bool(left),), SINGULAR)
+    if has_vectors:
+        return wrap(build.reshape(x, shape[:-1]))
+    return column_major(x) if left else wrap(x)
+
+
+def _solve(a: np.ndarray, b: np.ndarray, left: bool) -> np.ndarray:
+    return np.linalg.solve(a, b) if left else np.linalg.solve(a.mT, b.mT).mT
+
+
+@op(method=False, out=True, lowering="library")
+def matrix_rank(
+    input: Tensor,
+    tol: Tolerance = None,
+    hermitian: bool = False,
+    *,
+    atol: Tolerance = None,
+    rtol: Tolerance = None,
+) -> Tensor:
+    """How many singular values are above max(atol, rtol * the largest)."""
+    name = "linalg.matrix_rank"
+    matrices(name, input, square=hermitian)
+    sizes = eigh(input).eigenvalues.abs() if hermitian else singular_values(name, input)
+    if tol is not None:
+        atol, rtol = tol, 0.0
+    return _is_significant(input, sizes, atol, rtol).sum(-1)
+
+
+@op(method=False, out=True, lowering="library")
+def pinv(
+    input: Tensor,
+    rcond: Tolerance = None,
+    hermitian: bool = False,
+    *,
+    atol: Tolerance = None,
+    rtol: Tolerance = None,
+) -> Tensor:
+    """The pseudoinverse, without the singular values that `matrix_rank` would not count."""
+    matrices("linalg.pinv", input, square=hermitian)
+    if hermitian:
+        values, u = eigh(input)
+        v = u
+    else:
+        u, values, vh = svd(input, full_matrices=False)
+        v = vh.transpose(-1, -2).conj()
+    kept = _is_significant(input, values.abs(), atol, rtol if rcond is None else rcond)
+    inverted = values.reciprocal().where(kept, 0)
+    return (v * inverted.unsqueeze(-2)).matmul(u.transpose(-1, -2).conj())
+
+
+def _is_significant(a: Tensor, sizes: Tensor, atol: Tolerance, rtol: Tolerance) -> Tensor:
+    if sizes.shape[-1] == 0:
+        return sizes > 0
+    sizes = sizes.double()
+    absolute = _per_matrix(sizes, 0.0 if atol is None else atol)
+    if rtol is None:
+        default = float(np.finfo(a.dtype.numpy).eps) * max(a.shape[-2:])
+        relative = (absolute <= 0).double() * default
+    else:
+        relative = _per_matrix(sizes, rtol)
+    return sizes > absolute.maximum(relative * sizes.amax(-1, keepdim=True))
+
+
+def _per_matrix(sizes: Tensor, tolerance: float | Tensor) -> Tensor:
+    if isinstance(tolerance, Tensor):
+        return tolerance.double().unsqueeze(-1)
+    return sizes.new_full((), tolerance)

@@ -1,0 +1,112 @@
+"""Convolutions: one Contract of the weights with windows of the padded input."""
+
+from lazyt.core.arguments import as_int
+from lazyt.core.layout import suggested_order
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import build
+from lazyt.ir.graph import Shape
+from lazyt.nn.functional.windows import Sizes, Sweep, sweeps_of, windows
+from lazyt.ops.define import op
+from lazyt.ops.products import align, common_dtype, contract_by_label
+from lazyt.ops.reducing import move_axis, require_choice, widened
+
+
+@op(method=False)
+def conv1d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Tensor:
+    """The cross-correlation of signals [N, C, L] with filters [O, C / groups, k]."""
+    sweeps = _sweeps("conv1d", 1, input, weight, stride, padding, dilation)
+    return _convolve("conv1d", input, weight, bias, sweeps, groups)
+
+
+@op(method=False)
+def conv2d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Tensor:
+    """The cross-correlation of images [N, C, H, W] with filters [O, C / groups, kh, kw]."""
+    sweeps = _sweeps("conv2d", 2, input, weight, stride, padding, dilation)
+    return _convolve("conv2d", input, weight, bias, sweeps, groups)
+
+
+def _sweeps(
+    name: str,
+    rank: int,
+    input: Tensor,
+    weight: Tensor,
+    stride: Sizes,
+    padding: Sizes | str,
+    dilation: Sizes,
+) -> list[Sweep]:
+    if weight.ndim != rank + 2 or input.ndim not in (rank + 1, rank + 2):
+        raise RuntimeError(
+            f"{name}(): expected a {rank + 1}-d or {rank + 2}-d input and a {rank + 2}-d weight, "
+            f"but got sizes {list(input.shape)} and {list(weight.shape)}"
+        )
+    size = weight._layout.shape[2:]
+    if not isinstance(padding, str):
+        return sweeps_of(name, rank, size, stride, dilation, padding)
+    require_choice(name, "padding", padding, ("valid", "same"))
+    sweeps = sweeps_of(name, rank, size, stride, dilation, 0)
+    if padding == "valid":
+        return sweeps
+    if any(sweep.stride != 1 for sweep in sweeps):
+        raise RuntimeError(f"{name}(): padding='same' needs a stride of 1, but got {stride}")
+    return [each._replace(before=(each.span - 1) // 2, after=each.span // 2) for each in sweeps]
+
+
+def _check_channels(name: str, x: Shape, w: Shape, bias: Tensor | None, groups: int) -> None:
+    if groups < 1 or w[0] < groups or w[0] % groups or x[1] != w[1] * groups:
+        raise RuntimeError(
+            f"{name}(): the channels of input {list(x)} and weight {list(w)} "
+            f"don't agree with groups={groups}"
+        )
+    if bias is not None and bias.shape != w[:1]:
+        raise RuntimeError(f"{name}(): bias is {list(bias.shape)} for {w[0]} output channels")
+
+
+def _convolve(
+    name: str, input: Tensor, weight: Tensor, bias: Tensor | None, sweeps: list[Sweep], groups: int
+) -> Tensor:
+    dtype, groups = common_dtype(name, input, weight, bias), as_int(name, groups, "groups")
+    x, w, rank = widened(input), widened(weight), len(sweeps)
+    is_batched = input.ndim == weight.ndim
+    x = x if is_batched else build.reshape(x, (1, *x.shape))
+    _check_channels(name, x.shape, w.shape, bias, groups)
+    batch, filters = x.shape[0], w.shape[0]
+
+    # The axes are n(batch), g(roup), c(hannel in), o(ut), y and x (place), i and j (in the window).
+    group, split = ("g", (groups,)) if groups > 1 else ("", ())
+    places, taps = "yx"[:rank], "ij"[:rank]
+    patches = windows(name, build.reshape(x, (batch, *split, w.shape[1], *x.shape[2:])), sweeps)
+    w = build.reshape(w, (*split, filters // groups, *w.shape[1:]))
+    order = suggested_order(input._layout) or suggested_order(weight._layout)
+    if order is None:
+        kept, summed = f"n{group}o{places}", f"c{taps}"
+    else:
+        kept, summed = f"n{places}{group}o", f"{taps}c"
+    labels = f"n{group}c{places}{taps}"
+    result = contract_by_label(w, f"{group}oc{taps}", patches, labels, kept, summed)
+    if bias is not None:
+        offsets = build.reshape(widened(bias), w.shape[: len(split) + 1])
+        result = build.apply("add", result, align(offsets, f"{group}o", kept))
+
+    result, extent = build.cast(result, dtype), patches.shape[-2 * rank : -rank]
+    if order is None:
+        result = build.reshape(result, (batch, filters, *extent))
+    else:
+        result = move_axis(build.reshape(result, (batch, *extent, filters)), rank + 1, 1)
+    output = wrap(result, order)
+    return output if is_batched else output.squeeze(0)

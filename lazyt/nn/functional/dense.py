@@ -1,0 +1,172 @@
+"""Linear layers, attention, and look-ups by class index."""
+
+from math import inf, sqrt
+
+from lazyt.core.arguments import as_int, site
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import build, dtypes
+from lazyt.ir.build import apply, const, literal
+from lazyt.ir.graph import Node, Site
+from lazyt.ops.define import op
+from lazyt.ops.norms import limit_norms
+from lazyt.ops.products import common_dtype, matrix_product
+from lazyt.ops.random import rand
+from lazyt.ops.reducing import (
+    broadcast,
+    move_axis,
+    positions,
+    reduction,
+    replace_where,
+    require_choice,
+    require_kind,
+    widened,
+)
+from lazyt.ops.softmax import probabilities
+
+ATTENTION = "scaled_dot_product_attention"
+
+
+@op(method=False, out=True)
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """input @ weight.T + bias."""
+    dtype = common_dtype("linear", input, weight, bias)
+    x, w = widened(input), widened(weight)
+    if not x.shape or len(w.shape) not in (1, 2) or x.shape[-1] != w.shape[-1]:
+        raise RuntimeError(
+            f"linear(): input {list(x.shape)} and weight {list(w.shape)} cannot be multiplied"
+        )
+    batch = x.shape[:-1]
+    x = build.reshape(x, (*batch, *(1,) * (len(w.shape) - 1), x.shape[-1]))
+    result = build.contract(x, build.reshape(w, (1,) * len(batch) + w.shape), (len(x.shape) - 1,))
+    if bias is not None:
+        result = apply("add", result, _fitting("linear", "bias", bias, result))
+    return wrap(build.cast(result, dtype))
+
+
+def _fitting(name: str, argument: str, tensor: Tensor, target: Node) -> Node:
+    """The value of a tensor that must broadcast to `target`'s shape."""
+    if broadcast(name, tensor._layout.shape, target.shape) != target.shape:
+        raise RuntimeError(
+            f"{name}(): {argument} of size {list(tensor.shape)} doesn't fit {list(target.shape)}"
+        )
+    return widened(tensor)
+
+
+@op(method=False)
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    *,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> Tensor:
+    """softmax(query @ key.mT * scale + mask) @ value. A fully masked row gives zeros."""
+    dtype = common_dtype(ATTENTION, query, key, value)
+    require_kind(ATTENTION, dtype, "f")
+    if min(query.ndim, key.ndim, value.ndim) < 2 + enable_gqa:
+        sizes = ", ".join(str(list(each.shape)) for each in (query, key, value))
+        raise RuntimeError(f"{ATTENTION}(): too few dimensions in query, key and value: {sizes}")
+    if not 0 <= dropout_p <= 1:
+        raise RuntimeError(f"{ATTENTION}(): dropout_p must be in [0, 1], but got {dropout_p}")
+    q, k, v = widened(query), widened(key), widened(value)
+    if enable_gqa:
+        k, v = _share_heads(k, q.shape[-3]), _share_heads(v, q.shape[-3])
+    if scale is None:
+        scale = 1 / sqrt(q.shape[-1] or 1)
+
+    scores = matrix_product(ATTENTION, q, move_axis(k, len(k.shape) - 1, len(k.shape) - 2))
+    scores = _masked(apply("mul", scores, const(scale, q.dtype)), attn_mask, is_causal, dtype)
+    over = reduction(ATTENTION, scores.shape, -1)
+    weights = probabilities(scores, over, zero_if_masked=attn_mask is not None)
+    if dropout_p:
+        dropped = (rand(weights.shape, dtype=dtypes.float32) < dropout_p)._read()
+        kept = apply("div", weights, const(1 - dropout_p, q.dtype))
+        weights = replace_where(dropped, 0, kept)
+    return wrap(build.cast(matrix_product(ATTENTION, weights, v), dtype))
+
+
+def _share_heads(x: Node, heads: int) -> Node:
+    """Repeat each head of the keys or values for its group of query heads."""
+    *batch, own, length, width = x.shape
+    if own == 0 or heads % own:
+        raise RuntimeError(f"{ATTENTION}(): {own} key or value heads don't divide {heads}")
+    x = build.reshape(x, (*batch, own, 1, length, width))
+    x = build.expand(x, (*batch, own, heads // own, length, width))
+    return build.reshape(x, (*batch, heads, length, width))
+
+
+def _masked(scores: Node, mask: Tensor | None, is_causal: bool, dtype: dtypes.DType) -> Node:
+    if is_causal:
+        if mask is not None:
+            raise RuntimeError(f"{ATTENTION}(): give either attn_mask or is_causal, not both")
+        rows, columns = (positions(scores.shape[-2:], axis) for axis in (0, 1))
+        return replace_where(apply("lt", rows, columns), -inf, scores)
+    if mask is None:
+        return scores
+    require_choice(
+        ATTENTION, "attn_mask's dtype", mask.dtype, (dtypes.bool_, dtypes.float32, dtype)
+    )
+    term = _fitting(ATTENTION, "attn_mask", mask, scores)
+    if mask.dtype is dtypes.bool_:
+        return apply("where", term, scores, literal(-inf, scores.dtype))
+    return apply("add", scores, build.cast(term, scores.dtype))
+
+
+def checked_classes(indices: Node, count: int, error: Site) -> Node:
+    """`indices`, which raise at realisation unless they are in 0..count-1."""
+    zero, end = literal(0, indices.dtype), const(count, indices.dtype)
+    ok = apply("and", apply("le", zero, indices), apply("lt", indices, end))
+    return build.check(indices, ok, error)
+
+
+@op(method=False)
+def embedding(
+    input: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Tensor:
+    """The rows of `weight` at `input`. With `max_norm`, they are first shrunk to it, in place."""
+    if weight.ndim != 2:
+        raise RuntimeError(f"embedding(): 'weight' must be 2-D, not of size {list(weight.shape)}")
+    require_choice("embedding", "the indices' dtype", input.dtype, (dtypes.int64, dtypes.int32))
+    count, width = weight.shape
+    if padding_idx and not -count <= padding_idx < count:
+        raise AssertionError(f"embedding(): padding_idx {padding_idx} is not among {count} rows")
+    error = site(IndexError, f"embedding(): index out of range for {count} rows")
+    if count == 0 and input.numel():
+        raise error.exception()
+    rows = checked_classes(
+        build.reshape(widened(input, dtypes.int64), (*input.shape, 1)), count, error
+    )
+    shape, places = (*input.shape, width), (rows, input.ndim)
+    result = build.gather(weight._read(), shape, places)
+    if max_norm is not None:
+        over = reduction("embedding", shape, -1)
+        shrunk = limit_norms(widened(wrap(result)), norm_type, max_norm, over)
+        result = build.cast(shrunk, weight.dtype)
+        weight._write(build.scatter(weight._read(), result, places))
+    return wrap(result)
+
+
+@op(method=False)
+def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
+    """A new last dimension with a 1 at each class index. By default it ends at the largest."""
+    require_choice("one_hot", "the dtype", input.dtype, (dtypes.int64,))
+    count = as_int("one_hot", num_classes, "num_classes")
+    if count == -1 and input.numel():
+        count = input.amax().item() + 1
+    if count <= 0:
+        raise RuntimeError(
+            f"one_hot(): no class can be among {count}, for size {list(input.shape)}"
+        )
+    error = site(RuntimeError, f"one_hot(): class values must be from 0 to {count - 1}")
+    classes = checked_classes(build.reshape(input._read(), (*input.shape, 1)), count, error)
+    return wrap(build.cast(apply("eq", classes, build.iota(count)), dtypes.int64))

@@ -1,0 +1,127 @@
+"""Normalising layers."""
+
+from collections.abc import Sequence
+
+from lazyt.core.arguments import as_ints
+from lazyt.core.layout import suggested_order
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import build, dtypes
+from lazyt.ir.build import apply, const, literal
+from lazyt.ir.graph import Node, Shape
+from lazyt.ops.define import op
+from lazyt.ops.norms import norm
+from lazyt.ops.promotion import compute_dtype
+from lazyt.ops.reducing import Dims, Reduction, reduction, require_kind, widened
+from lazyt.ops.statistics import moments
+
+
+@op(method=False, out=True)
+def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) -> Tensor:
+    """The input over its p-norm along `dim`, or over `eps` if that is larger."""
+    return input / norm(input, p, dim, True).clamp_min(eps)
+
+
+@op(method=False)
+def layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Standardise over the last dimensions, then scale by `weight` and add `bias`."""
+    shape, tail = input._layout.shape, as_ints("layer_norm", normalized_shape, "normalized_shape")
+    if not tail or shape[-len(tail) :] != tail:
+        raise RuntimeError(
+            f"layer_norm(): normalized_shape {list(tail)} must end the input's size {list(shape)}"
+        )
+    _check_parameters("layer_norm", input, tail, weight=weight, bias=bias)
+    over = reduction("layer_norm", shape, -1 if len(tail) == 1 else range(-len(tail), 0))
+    x = widened(input)
+    centred = apply("sub", x, over.spread(over.mean(x)))
+    scale = _inverse_deviation(over.mean(apply("mul", centred, centred)), eps)
+    result = apply("mul", centred, over.spread(scale))
+    if weight is not None:
+        result = apply("mul", result, widened(weight))
+    if bias is not None:
+        result = apply("add", result, widened(bias))
+    return wrap(build.cast(result, input.dtype))
+
+
+@op(method=False)
+def batch_norm(
+    input: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Standardise each channel by the running statistics; in training, by the batch's own.
+
+    Training also moves the running statistics towards the batch's, in place.
+    """
+    shape = input._layout.shape
+    if len(shape) < 2:
+        raise RuntimeError(f"batch_norm(): expected size [N, C, ...], but got {list(shape)}")
+    if eps < 0 or (training and eps == 0):
+        raise ValueError(f"batch_norm(): eps must be positive, but got {eps}")
+    running = {"running_mean": running_mean, "running_var": running_var}
+    _check_parameters("batch_norm", input, shape[1:2], weight=weight, bias=bias, **running)
+    over = reduction("batch_norm", shape, (0, *range(2, len(shape))))
+    x = widened(input)
+    if training:
+        mean, variance = _batch_statistics(x, over, running_mean, running_var, momentum)
+    elif running_mean is None or running_var is None:
+        raise RuntimeError("batch_norm(): running_mean and running_var are needed unless training")
+    else:
+        mean, variance = widened(running_mean), widened(running_var)
+
+    scale = _inverse_deviation(variance, eps)
+    if weight is not None:
+        scale = apply("mul", scale, widened(weight))
+    offset = literal(0, x.dtype) if bias is None else widened(bias)
+    shift = apply("sub", offset, apply("mul", mean, scale))
+    result = apply("add", apply("mul", x, over.spread(scale)), over.spread(shift))
+    return wrap(build.cast(result, input.dtype), suggested_order(input._layout))
+
+
+def _batch_statistics(
+    x: Node,
+    over: Reduction,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    momentum: float,
+) -> tuple[Node, Node]:
+    if over.length == 1:
+        raise ValueError(
+            f"batch_norm(): training needs more than 1 value per channel, but got {list(x.shape)}"
+        )
+    mean, squares = moments(x, over)
+    unbiased = apply("div", squares, const(over.length - 1, dtypes.float64))
+    for running, seen in ((running_mean, mean), (running_var, unbiased)):
+        if running is not None and over.length:
+            kept = apply("mul", widened(running, seen.dtype), const(1 - momentum, seen.dtype))
+            moved = apply("add", kept, apply("mul", seen, const(momentum, seen.dtype)))
+            running._write(build.cast(moved, running.dtype))
+    variance = apply("div", squares, const(over.length, dtypes.float64))
+    return build.cast(mean, x.dtype), build.cast(variance, x.dtype)
+
+
+def _inverse_deviation(variance: Node, eps: float) -> Node:
+    deviation = apply("sqrt", apply("add", variance, const(eps, variance.dtype)))
+    return apply("div", literal(1, variance.dtype), deviation)
+
+
+def _check_parameters(name: str, input: Tensor, shape: Shape, **parameters: Tensor | None) -> None:
+    """Parameters have `shape` and the input's dtype, or float32 if that is a half."""
+    require_kind(name, input.dtype, "f", NotImplementedError)
+    allowed = (input.dtype, compute_dtype(input.dtype))
+    for key, tensor in parameters.items():
+        if tensor is not None and (tensor.shape != shape or tensor.dtype not in allowed):
+            raise RuntimeError(
+                f"{name}(): {key} must be {input.dtype} of size {list(shape)}, "
+                f"not {tensor.dtype} of size {list(tensor.shape)}"
+            )

@@ -1,0 +1,106 @@
+"""Binary search, unrolled into branch-free gathers that fuse into one kernel."""
+
+from collections.abc import Callable
+
+from lazyt.core.arguments import site
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import build, dtypes
+from lazyt.ir.build import apply, literal
+from lazyt.ir.graph import Node
+from lazyt.ops.define import op
+from lazyt.ops.promotion import Operand, compute_dtype, operand, result_type
+from lazyt.ops.reducing import require_choice, require_kind, take_along
+from lazyt.ops.sorting import sorted_values
+
+# Up to here, `isin` compares with every test element instead of sorting them.
+MOST_DIRECT_COMPARISONS = 64
+
+
+@op(method=False, out=True)
+def searchsorted(
+    sorted_sequence: Tensor,
+    input: Operand,
+    *,
+    out_int32: bool = False,
+    right: bool = False,
+    side: str | None = None,
+    sorter: Tensor | None = None,
+) -> Tensor:
+    """Where each value would be inserted into the last dimension to keep it sorted."""
+    require_choice("searchsorted", "side", side, (None, "left", "right"))
+    if right and side == "left":
+        raise RuntimeError("searchsorted(): side='left' and right=True contradict each other")
+    sequence, values = _comparable("searchsorted", sorted_sequence, input)
+    rank = len(sequence.shape)
+    if rank != 1 and (rank != len(values.shape) or sequence.shape[:-1] != values.shape[:-1]):
+        raise RuntimeError(
+            "searchsorted(): the sequence must be 1-d or match the input in all but the last "
+            f"dimension, but they are {list(sequence.shape)} and {list(values.shape)}"
+        )
+    if rank == 0:
+        raise RuntimeError("searchsorted(): the sequence must have at least one dimension")
+    if sorter is not None:
+        sequence = take_along(sequence, _checked_sorter(sorter, sequence), rank - 1)
+    comparison = "lt" if right or side == "right" else "le"
+    found = _bisect(sequence, values, lambda pivot: apply("not", apply(comparison, values, pivot)))
+    return wrap(build.cast(found, dtypes.int32 if out_int32 else dtypes.int64))
+
+
+def _checked_sorter(sorter: Tensor, sequence: Node) -> Node:
+    if sorter.dtype is not dtypes.int64 or sorter.shape != sequence.shape:
+        raise RuntimeError(
+            f"searchsorted(): sorter must be int64 of size {list(sequence.shape)}, "
+            f"not {sorter.dtype} of size {list(sorter.shape)}"
+        )
+    in_range = (sorter >= 0) & (sorter < sequence.shape[-1])
+    error = site(RuntimeError, "searchsorted(): sorter index out of range")
+    return build.check(sorter._read(), in_range._read(), error)
+
+
+@op(method=False, out=True)
+def bucketize(
+    input: Operand, boundaries: Tensor, *, out_int32: bool = False, right: bool = False
+) -> Tensor:
+    """The index of the bucket that holds each value, given the sorted `boundaries`."""
+    if boundaries.ndim != 1:
+        raise RuntimeError(f"bucketize(): boundaries must be 1-d, not {list(boundaries.shape)}")
+    return searchsorted(boundaries, input, out_int32=out_int32, right=right)
+
+
+@op(method=False, out=True, lowering="fuses; many test elements are sorted first")
+def isin(
+    elements: Operand, test_elements: Operand, *, assume_unique: bool = False, invert: bool = False
+) -> Tensor:
+    """Whether each element equals one of `test_elements`."""
+    values, tests = _comparable("isin", elements, test_elements)
+    tests = build.reshape(tests, (tests.size,))
+    if min(tests.size, values.size) <= MOST_DIRECT_COMPARISONS:
+        matches = apply("eq", build.reshape(values, (*values.shape, 1)), tests)
+        found = build.reduce("max", matches, (len(values.shape),))
+    else:
+        tests = sorted_values(tests, 0)
+        place = _bisect(tests, values, lambda pivot: apply("lt", pivot, values))
+        place = apply("min", place, build.const(tests.size - 1, dtypes.int64))
+        found = apply("eq", build.gather(tests, values.shape, [place]), values)
+    return wrap(apply("not", found) if invert else found)
+
+
+def _comparable(name: str, *operands: Operand) -> list[Node]:
+    dtype = result_type(*operands)
+    require_kind(name, dtype, "buif")
+    return [build.cast(operand(each, dtype), compute_dtype(dtype)) for each in operands]
+
+
+def _bisect(sequence: Node, values: Node, is_before: Callable[[Node], Node]) -> Node:
+    """For each value, how many leading elements of its row of `sequence` are before it."""
+    length, one = sequence.shape[-1], literal(1, dtypes.int64)
+    low = build.expand(literal(0, dtypes.int64), values.shape)
+    high = build.const(length, dtypes.int64)
+    for _ in range(length.bit_length()):
+        middle = apply("shr", apply("add", low, high), one)
+        pivot = build.gather(sequence, values.shape, [*range(len(sequence.shape) - 1), middle])
+        # A search that has ended may have read past the row; it ignores what it read.
+        goes_right = apply("and", apply("lt", low, high), is_before(pivot))
+        low = apply("where", goes_right, apply("add", middle, one), low)
+        high = apply("where", goes_right, high, middle)
+    return low

@@ -1,0 +1,70 @@
+"""Softmax and its relatives. Each subtracts the largest element, so that exp cannot overflow."""
+
+from math import inf
+
+from lazyt.core.arguments import as_int
+from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import build
+from lazyt.ir.build import apply
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Node
+from lazyt.ops.define import op
+from lazyt.ops.promotion import float_dtype
+from lazyt.ops.reducing import (
+    Dims,
+    Reduction,
+    chosen_dtype,
+    reduction,
+    replace_where,
+    require_kind,
+    widened,
+)
+
+
+@op(out=True)
+def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
+    """exp(input), scaled to sum to 1 along `dim`."""
+    x, over, dtype = _rows("softmax", input, dim, dtype)
+    return wrap(build.cast(probabilities(x, over), dtype))
+
+
+@op(out=True)
+def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
+    """The logarithm of `softmax`, computed without underflow."""
+    x, over, dtype = _rows("log_softmax", input, dim, dtype)
+    shifted = apply("sub", x, over.spread(over.combine("max", x)))
+    log_total = apply("log", over.combine("add", apply("exp", shifted)))
+    return wrap(build.cast(apply("sub", shifted, over.spread(log_total)), dtype))
+
+
+def _rows(name: str, input: Tensor, dim: int, dtype: DType | None) -> tuple[Node, Reduction, DType]:
+    dtype = chosen_dtype(name, dtype, input.dtype)
+    require_kind(name, dtype, "f", NotImplementedError)
+    over = reduction(name, input._layout.shape, as_int(name, dim, "dim"))
+    return widened(input, dtype), over, dtype
+
+
+def probabilities(x: Node, over: Reduction, zero_if_masked: bool = False) -> Node:
+    """The softmax of `x`. A row that is all -inf gives NaN, or zeros if `zero_if_masked`."""
+    largest = over.combine("max", x)
+    if zero_if_masked:
+        masked = apply("eq", largest, build.literal(-inf, x.dtype))
+        largest = replace_where(masked, 0, largest)
+    powers = apply("exp", apply("sub", x, over.spread(largest)))
+    scale = apply("div", build.literal(1, x.dtype), over.combine("add", powers))
+    if zero_if_masked:
+        scale = replace_where(masked, 0, scale)
+    return apply("mul", powers, over.spread(scale))
+
+
+@op(out=True)
+def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
+    """log(sum(exp(input))) over `dim`, computed without overflow."""
+    over = reduction("logsumexp", input._layout.shape, dim, keepdim)
+    dtype = float_dtype(input.dtype)
+    x = widened(input, dtype)
+    largest = over.combine("max", apply("real", x) if dtype.is_complex else x)
+    infinite = apply("eq", apply("abs", largest), build.literal(inf, largest.dtype))
+    shift = build.cast(replace_where(infinite, 0, largest), x.dtype)
+    total = over.combine("add", apply("exp", apply("sub", x, over.spread(shift))))
+    return over.result(apply("add", apply("log", total), shift), dtype)

@@ -1,0 +1,97 @@
+"""Variance and standard deviation."""
+
+import warnings
+from typing import Any
+
+from lazyt.core.tensor import Tensor
+from lazyt.ir import build, dtypes
+from lazyt.ir.build import apply
+from lazyt.ir.graph import Node
+from lazyt.ops.define import op
+from lazyt.ops.reducing import Dims, Reduction, reduction, require_kind, squared_magnitude
+
+
+@op(out=True)
+def var(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    """The sum of squared deviations over `dim`, divided by their count less `correction` (1)."""
+    over, variance, _ = _variance("var", input, dim, unbiased, keepdim, correction)
+    return over.result(variance, input.dtype.to_real())
+
+
+@op(out=True)
+def std(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    """The square root of `var`."""
+    over, variance, _ = _variance("std", input, dim, unbiased, keepdim, correction)
+    return over.result(apply("sqrt", variance), input.dtype.to_real())
+
+
+@op(method=False)
+def var_mean(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """`var` and `mean` together."""
+    over, variance, mean = _variance("var_mean", input, dim, unbiased, keepdim, correction)
+    return over.result(variance, input.dtype.to_real()), over.result(mean, input.dtype)
+
+
+def _variance(
+    name: str, input: Tensor, dim: Any, unbiased: bool | None, keepdim: bool, correction: Any
+) -> tuple[Reduction, Node, Node]:
+    require_kind(name, input.dtype, "fc")
+    if isinstance(dim, bool):  # the overload `var(input, unbiased)`
+        dim, unbiased = None, dim
+    if correction is None:
+        correction = 1 if unbiased is None else int(unbiased)
+    elif unbiased is not None:
+        raise TypeError(f"{name}(): give either `unbiased` or `correction`, not both")
+    over = reduction(name, input._layout.shape, dim, keepdim)
+    freedom = max(over.length - float(correction), 0)
+    if freedom == 0:
+        warnings.warn(
+            f"{name}(): degrees of freedom is <= 0 ({over.length} elements less {correction})",
+            stacklevel=4,
+        )
+    mean, squares = moments(input._read(), over)
+    return over, apply("div", squares, build.const(freedom, dtypes.float64)), mean
+
+
+def moments(x: Node, over: Reduction) -> tuple[Node, Node]:
+    """The mean and the sum of squared deviations from it, in double precision."""
+    wide = build.cast(x, dtypes.complex128 if x.dtype.is_complex else dtypes.float64)
+    if wide is x or x.dtype.is_complex or over.length == 0:
+        mean = over.mean(wide)
+        deviations = apply("sub", wide, over.spread(mean))
+        return mean, over.combine("add", squared_magnitude(deviations))
+
+    # One pass is enough: measured from one of the elements, the sums cancel by at most a factor
+    # of their count, and float64 has that many bits to spare.
+    first = x
+    for axis in over.axes:
+        first = build.slice_axis(first, axis, 0, 1)
+    first = build.cast(first, wide.dtype)
+    offsets = apply("sub", wide, first)
+    total = over.combine("add", offsets)
+    mean_offset = apply("div", total, build.const(over.length, wide.dtype))
+    squares = over.combine("add", squared_magnitude(offsets))
+    squares = apply("sub", squares, apply("mul", total, mean_offset))
+    mean = apply("add", build.reshape(first, total.shape), mean_offset)
+    return mean, apply("max", squares, build.literal(0, wide.dtype))

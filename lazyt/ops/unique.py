@@ -1,0 +1,120 @@
+"""Distinct values and their counts. The shapes depend on data, so these compute at once."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from lazyt.core.arguments import as_int, normalize_dim
+from lazyt.core.tensor import Tensor, from_array, wrap
+from lazyt.ir import build, dtypes
+from lazyt.ir.build import apply, literal
+from lazyt.ir.graph import Node
+from lazyt.ops.define import op
+from lazyt.ops.reducing import move_axis, require_kind, widened
+from lazyt.ops.sorting import differs_from_previous, sort_key, sorting_indices
+
+
+@op(lowering="library")
+def unique(
+    input: Tensor,
+    sorted: bool = True,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: int | None = None,
+) -> Any:
+    """The distinct elements, or slices along `dim`, in order; on request, inverse and counts."""
+    return _distinct("unique", input, dim, return_inverse, return_counts)
+
+
+@op(lowering="library")
+def unique_consecutive(
+    input: Tensor,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: int | None = None,
+) -> Any:
+    """Like `unique`, but merges only equal neighbours."""
+    return _distinct("unique_consecutive", input, dim, return_inverse, return_counts)
+
+
+def _distinct(name: str, input: Tensor, dim: int | None, inverse: bool, counts: bool) -> Any:
+    require_kind(name, input.dtype, "buif", NotImplementedError)
+    x, axis = _slices(name, input, dim)
+    length = x.shape[0]
+    rows = build.reshape(x, (length, prod(x.shape[1:])))
+    order = _row_order(rows) if name == "unique" and length else build.iota(length)
+    is_first = wrap(_starts_run(_take_rows(rows, order)))
+    starts = np.flatnonzero(is_first._array())
+
+    firsts = _take_rows(order, from_array(starts)._read())
+    results = [wrap(build.cast(move_axis(_take_rows(x, firsts), 0, axis), input.dtype))]
+    if inverse:
+        groups = (is_first.cumsum(0) - 1)._read()
+        groups = build.scatter(_zeros(length, dtypes.int64), groups, [order])
+        results.append(wrap(build.reshape(groups, input.shape if dim is None else (length,))))
+    if counts:
+        results.append(from_array(np.diff(starts, append=length)))
+    return tuple(results) if inverse or counts else results[0]
+
+
+def _slices(name: str, input: Tensor, dim: int | None) -> tuple[Node, int]:
+    """The things to compare, along the first axis; and the axis on which they came."""
+    if dim is None:
+        return build.reshape(widened(input), (input.numel(),)), 0
+    if input.ndim == 0:
+        raise IndexError(f"{name}(): dim is {dim}, but the tensor has no dimensions")
+    axis = normalize_dim(name, dim, input.ndim)
+    if 0 in build.without(input.shape, (axis,)):
+        raise RuntimeError(f"{name}(): only dim {axis} may be empty in {list(input.shape)}")
+    return move_axis(widened(input), axis, 0), axis
+
+
+def _row_order(rows: Node) -> Node:
+    length, width = rows.shape
+    if width == 1:
+        return sorting_indices(build.reshape(rows, (length,)), 0)
+    return build.call("unique", _lexsort, [sort_key(rows)], [((length,), dtypes.int64)])[0]
+
+
+def _lexsort(rows: np.ndarray) -> list[np.ndarray]:
+    return [np.lexsort(rows.T[::-1])]
+
+
+def _take_rows(x: Node, indices: Node) -> Node:
+    column = build.reshape(indices, indices.shape + (1,) * (len(x.shape) - 1))
+    return build.gather(x, indices.shape + x.shape[1:], [column, *range(1, len(x.shape))])
+
+
+def _starts_run(rows: Node) -> Node:
+    if rows.shape[0] == 0:
+        return _zeros(0, dtypes.bool_)
+    return build.reduce("max", differs_from_previous(rows, 0), (1,))
+
+
+def _zeros(length: int, dtype: dtypes.DType) -> Node:
+    return build.expand(apply("copy", literal(0, dtype)), (length,))
+
+
+@op(lowering="kernel")
+def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    """How often each non-negative integer occurs, or the sum of its `weights`."""
+    require_kind("bincount", input.dtype, "ui", NotImplementedError)
+    minlength = as_int("bincount", minlength, "minlength")
+    if input.ndim != 1 or (weights is not None and weights.shape != input.shape):
+        sizes = " and ".join(str(list(each.shape)) for each in (input, weights) if each is not None)
+        raise RuntimeError(f"bincount(): input and weights must be 1-d and equally long: {sizes}")
+    if minlength < 0:
+        raise RuntimeError(f"bincount(): minlength must be non-negative, but got {minlength}")
+    if input.numel() == 0:
+        return wrap(_zeros(minlength, dtypes.int64))
+    lowest, highest = input.amin().item(), input.amax().item()
+    if lowest < 0:
+        raise RuntimeError(f"bincount(): the input must be non-negative, but holds {lowest}")
+    if weights is None:
+        amounts = build.expand(literal(1, dtypes.int64), input.shape)
+    else:
+        is_single = weights.dtype is dtypes.float32
+        amounts = widened(weights, dtypes.float32 if is_single else dtypes.float64)
+    bins = _zeros(max(highest + 1, minlength), amounts.dtype)
+    return wrap(build.scatter(bins, amounts, [widened(input, dtypes.int64)], "add"))

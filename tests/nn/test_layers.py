@@ -1,0 +1,118 @@
+import math
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from support.numeric import assert_close, normal
+
+import lazyt as lt
+import lazyt.nn.functional as F
+
+
+def softmax(a):
+    powers = np.exp(a - a.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def test_activations():
+    a = np.array([-100, -3, -0.5, 0, 1, 30.0])
+    x = lt.tensor(a).float()
+    assert_close(F.gelu(x), [v * (1 + math.erf(v / 2**0.5)) / 2 for v in a])
+    inner = (2 / np.pi) ** 0.5 * (a + 0.044715 * a**3)
+    assert_close(F.gelu(x, approximate="tanh"), a * (1 + np.tanh(inner)) / 2)
+    assert_close(F.silu(x), a / (1 + np.exp(-a)))
+    assert_close(F.softplus(x, beta=4), np.logaddexp(0, 4 * a) / 4)
+    assert F.relu(x, inplace=True) is x
+    assert_close(x, a.clip(0))
+
+
+def test_linear_then_layer_norm():
+    (a, x), (w, weight), (b, bias) = normal(2, 3, 5), normal(4, 5), normal(4)
+    h = a @ w.T + b
+    expected = (h - h.mean(-1, keepdims=True)) / np.sqrt(h.var(-1, keepdims=True) + 1e-5) * b + b
+    assert_close(F.layer_norm(F.linear(x, weight, bias), (4,), bias, bias), expected)
+
+
+def test_batch_norm_updates_and_then_uses_its_running_statistics():
+    a, x = normal(6, 3)
+    mean, variance = lt.zeros(3), lt.ones(3)
+    trained = F.batch_norm(x, mean, variance, training=True, momentum=0.5)
+    assert_close(trained, (a - a.mean(0)) / np.sqrt(a.var(0) + 1e-5))
+    expected = (a - a.mean(0) / 2) / np.sqrt((1 + a.var(0, ddof=1)) / 2 + 1e-5)
+    assert_close(F.batch_norm(x, mean, variance), expected)
+
+
+@pytest.mark.parametrize("groups", [1, 2, 4])
+@pytest.mark.parametrize("channels_last", [False, True])
+def test_conv2d(groups, channels_last):
+    (a, x), (w, weight), (b, bias) = normal(2, 4, 7, 9), normal(8, 4 // groups, 3, 2), normal(8)
+    if channels_last:
+        x = x.permute(0, 2, 3, 1).contiguous().permute(0, 3, 1, 2)
+    padded = np.pad(a, ((0, 0), (0, 0), (1, 1), (1, 1)))
+    patches = sliding_window_view(padded, (3, 3), (2, 3))[:, :, ::2, :, :, ::2]
+    pairs = zip(np.split(patches, groups, 1), np.split(w, groups), strict=True)
+    expected = np.concatenate([np.einsum("ncyxij,ocij->noyx", *pair) for pair in pairs], 1)
+    result = F.conv2d(x, weight, bias, (2, 1), 1, (1, 2), groups)
+    assert (result.stride(1) == 1) == channels_last
+    assert_close(result, expected + b[:, None, None])
+
+
+def test_conv1d_with_same_padding_pads_the_end_more():
+    result = F.conv1d(lt.tensor([[1.0, 2, 3]]), lt.tensor([[[1.0, 10]]]), padding="same")
+    assert result.tolist() == [[21, 32, 3]]
+
+
+def test_pools():
+    x = -lt.arange(9.0).view(1, 3, 3)
+    values, indices = F.max_pool2d(x, 2, padding=1, return_indices=True)
+    assert (values.tolist(), indices.tolist()) == ([[[0, -1], [-3, -4]]], [[[0, 1], [3, 4]]])
+    assert F.avg_pool2d(x, 2, ceil_mode=True).tolist() == [[[-2, -3.5], [-6.5, -8]]]
+    assert F.avg_pool2d(x, 2, padding=1).tolist() == [[[0, -0.75], [-2.25, -6]]]
+    assert F.avg_pool2d(x, 2, 2, 1, count_include_pad=False).tolist() == [[[0, -1.5], [-4.5, -6]]]
+    assert F.unfold(x, (2, 3))[:, 1].tolist() == [-3, -4, -5, -6, -7, -8]
+
+
+def test_attention():
+    (q, query), (k, key), (v, value) = normal(4, 3, 16), normal(2, 5, 16), normal(2, 5, 6)
+    scores = q @ k.repeat(2, 0).swapaxes(1, 2) / 4
+    expected = softmax(np.where(np.tri(3, 5), scores, -np.inf)) @ v.repeat(2, 0)
+    result = F.scaled_dot_product_attention(query, key, value, is_causal=True, enable_gqa=True)
+    assert_close(result, expected)
+    nothing = lt.zeros(5, 5, dtype=lt.bool)
+    assert_close(F.scaled_dot_product_attention(key, key, value, nothing), np.zeros_like(v))
+
+
+def test_look_ups():
+    table, ids = lt.tensor([[3.0, 4], [6, 8]]), lt.tensor([1, 1])
+    assert F.embedding(ids, table).tolist() == [[6, 8], [6, 8]]
+    assert F.one_hot(ids).tolist() == [[0, 1], [0, 1]]
+    F.embedding(ids, table, max_norm=1)
+    assert_close(table, [[3, 4], [0.6, 0.8]])
+
+
+def test_losses():
+    a, x = normal(3, 4)
+    surprise, weight = -np.log(softmax(a)), lt.tensor([1.0, 2, 3, 4])
+    loss = F.cross_entropy(x, lt.tensor([2, -100, 0]), weight)
+    assert_close(loss, (3 * surprise[0, 2] + surprise[2, 0]) / 4)
+    assert_close(F.cross_entropy(x, lt.full((3, 4), 0.25), reduction="none"), surprise.mean(1))
+    assert_close(F.mse_loss(x, x * 3, reduction="sum"), (4 * a * a).sum())
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda x: F.embedding(lt.tensor([-1]), x).tolist(), IndexError, "2 rows.*test_layers.py"),
+        (lambda x: F.one_hot(lt.tensor([3]), 3).tolist(), RuntimeError, "from 0 to 2"),
+        (lambda x: F.cross_entropy(x, lt.tensor([0, 3])).item(), IndexError, "3 classes"),
+        (lambda x: F.cross_entropy(x, lt.tensor([0])), ValueError, r"target of size \[2\]"),
+        (lambda x: F.layer_norm(x, (2,)), RuntimeError, r"\[2\] must end .*\[2, 3\]"),
+        (lambda x: F.linear(x, x.T), RuntimeError, r"weight \[3, 2\]"),
+        (lambda x: F.conv1d(x, lt.ones(1, 3, 1)), RuntimeError, "channels"),
+        (lambda x: F.conv1d(x, lt.ones(1, 2, 4)), RuntimeError, r"window of \[4\] doesn't fit"),
+        (lambda x: F.max_pool2d(x[None], 2, padding=2), RuntimeError, "at most half"),
+    ],
+)
+def test_bad_arguments(call, error, message):
+    with pytest.raises(error, match=message):
+        call(lt.ones(2, 3))

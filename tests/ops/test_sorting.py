@@ -1,0 +1,99 @@
+from math import inf, nan
+
+import numpy as np
+import pytest
+from support.numeric import assert_close, normal
+
+import lazyt as lt
+
+
+@pytest.mark.parametrize("dtype", [lt.float16, lt.float32, lt.float64])
+def test_sort_is_stable_with_nan_largest_and_zeros_equal(dtype):
+    x = lt.tensor([0.0, -nan, -1, -0.0, inf, nan, -inf, 0.0], dtype=dtype)
+    assert x.argsort().tolist() == [6, 2, 0, 3, 7, 4, 1, 5]
+    values, indices = x.sort(descending=True)
+    assert indices.tolist() == [1, 5, 4, 0, 3, 7, 2, 6]
+    assert values[3:6].signbit().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("dtype", [lt.uint8, lt.int32, lt.int64])
+def test_sort_of_extreme_integers(dtype):
+    low, high = lt.iinfo(dtype).min, lt.iinfo(dtype).max
+    x = lt.tensor([1, high, low], dtype=dtype)
+    assert x.sort(descending=True).values.tolist() == [high, 1, low]
+
+
+@pytest.mark.parametrize("k", [0, 3, 200])
+@pytest.mark.parametrize("largest", [True, False])
+def test_topk(k, largest):
+    a, x = normal(300, 2)
+    expected = np.argsort(-a if largest else a, 0)[:k]
+    values, indices = x.topk(k, 0, largest)
+    assert_close(indices, expected, 0)
+    assert_close(values, np.take_along_axis(a, expected, 0), 0)
+
+
+def test_selection_by_rank():
+    x = lt.tensor([[4, 1, 3, 2], [5, nan, 7, 6]])
+    assert_close(x.median(1).values, [2, nan])
+    assert x.median(1).indices.tolist() == [3, 1]
+    assert x.nanmedian(1).values.tolist() == [2, 6]
+    assert x.kthvalue(3).indices.tolist() == [2, 2]
+    assert [each.item() for each in lt.tensor([2, 1, 1, 2, 1, 2]).mode()] == [1, 4]
+    assert_close(lt.empty(0).median(), nan)
+
+
+@pytest.mark.parametrize("method", ["linear", "lower", "higher", "midpoint", "nearest"])
+def test_quantiles(method):
+    a, q = normal(7, 3)[0], np.array([0, 0.3, 0.9], "float32")
+    a[2, 1] = nan
+    for name in ("quantile", "nanquantile"):
+        actual = getattr(lt, name)(lt.tensor(a), lt.tensor(q), 0, interpolation=method)
+        assert_close(actual, getattr(np, name)(a, q, 0, method=method))
+
+
+def test_unique():
+    x = lt.tensor([[3, 3, 1], [1, 3, 3]])
+    found = x.unique(return_inverse=True, return_counts=True)
+    assert [each.tolist() for each in found] == [[1, 3], [[1, 1, 0], [0, 1, 1]], [2, 4]]
+    assert x.unique(dim=1).tolist() == [[1, 3, 3], [3, 1, 3]]
+    runs = x.unique_consecutive(return_counts=True)
+    assert [each.tolist() for each in runs] == [[3, 1, 3], [2, 2, 2]]
+
+
+def test_bincount():
+    x = lt.tensor([1, 3, 1])
+    assert x.bincount(minlength=5).tolist() == [0, 2, 0, 1, 0]
+    assert x.bincount(lt.tensor([0.5, 1, 2])).tolist() == [0, 2.5, 0, 1]
+
+
+@pytest.mark.parametrize("length", [0, 1, 8, 21])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searchsorted(length, side):
+    sequence, values = np.arange(length) // 2, np.arange(-1, 13)
+    found = lt.searchsorted(lt.tensor(sequence), lt.tensor(values), side=side)
+    assert_close(found, np.searchsorted(sequence, values, side), 0)
+
+
+@pytest.mark.parametrize("count", [3, 100])
+def test_isin(count):
+    values, tests = np.arange(400.0), np.append(np.arange(count) * 3.0, [nan] * count)
+    values[5] = nan
+    assert_close(lt.isin(lt.tensor(values), lt.tensor(tests)), np.isin(values, tests), 0)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: x.topk(4), "k = 4 is out of range"),
+        (lambda x: x.kthvalue(0), "k = 0 is out of range"),
+        (lambda x: x.quantile(1.5), r"range \[0, 1\]"),
+        (lambda x: x.quantile(x[0] * 2).tolist(), r"range \[0, 1\].*test_sorting.py"),
+        (lambda x: lt.bucketize(x, x), "must be 1-d"),
+        (lambda x: lt.searchsorted(x, x, sorter=x.long() * 3).tolist(), "sorter index"),
+        (lambda x: (-x[0]).long().bincount(), "non-negative"),
+    ],
+)
+def test_bad_arguments(call, message):
+    with pytest.raises(RuntimeError, match=message):
+        call(lt.ones(2, 3))
