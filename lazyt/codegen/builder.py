@@ -12,6 +12,7 @@ from typing import NamedTuple
 from lazyt.codegen.target import Target
 
 BITS = {"i1": 1, "i8": 8, "i16": 16, "half": 16, "i32": 32, "float": 32, "i64": 64, "double": 64}
+BITS["i128"] = 128  # a bit for each lane
 BITS["i192"] = 192  # for reducing huge angles
 _UNLIKELY = ', !prof !{!"branch_weights", i32 1, i32 1000}'
 
@@ -133,6 +134,13 @@ class Builder:
             self._scopes = scopes
         return regions[key]
 
+    @contextmanager
+    def at_entry(self) -> Iterator[None]:
+        """Emit outside all loops and branches."""
+        scopes, self._scopes = self._scopes, self._scopes[:1]
+        yield
+        self._scopes = scopes
+
     def stack(self, nbytes: int) -> Register:
         """Memory that lasts until the function returns."""
         pointer = Register(self._name("%v"), PTR)
@@ -222,8 +230,10 @@ class Builder:
         instruction = f"load {type}, {pointer}, align 1"
         return self.here(type, instruction) if changes else self.pure(type, instruction, pointer)
 
-    def store(self, value: Register, pointer: Register) -> None:
-        self.effect(f"store {value}, {pointer}, align 1")
+    def store(self, value: Register, pointer: Register, *, streams: bool = False) -> None:
+        """A store that `streams` bypasses the cache, and must be aligned to the target's vectors."""
+        manner = f"{self.target.vector_bytes}, !nontemporal !{{i32 1}}" if streams else "1"
+        self.effect(f"store {value}, {pointer}, align {manner}")
 
     @contextmanager
     def loop(

@@ -174,6 +174,15 @@ def update(old: Node, value: Node, strides: Sequence[int], offset: int) -> Node:
     return node(graph.Update(old.shape, old.dtype, tuple(strides), offset), old, value)
 
 
+def covers_all(op: Op, value_shape: Shape) -> bool:
+    """Whether the op is an Update that only reshapes its value."""
+    if not isinstance(op, graph.Update) or op.offset:
+        return False
+    steps = zip(value_shape, op.strides, dense_strides(value_shape), strict=True)
+    same_size = prod(value_shape) == prod(op.shape)
+    return same_size and all(size == 1 or stride == dense for size, stride, dense in steps)
+
+
 def call(
     name: str,
     function: Callable[..., Any],

@@ -7,6 +7,8 @@ Integers wrap. No operation traps: only `check` reports an error.
 
 from typing import NamedTuple
 
+from lazyt.ir.dtypes import DType
+
 
 class ScalarOp(NamedTuple):
     arity: int
@@ -52,3 +54,15 @@ SCALAR_OPS: dict[str, ScalarOp] = {
 }
 
 COMPARISONS = frozenset({"eq", "ne", "lt", "le"})
+
+
+def identity(name: str, dtype: DType) -> float:
+    """The value that changes nothing when combined by `name`."""
+    if name in ("add", "dot", "mul"):
+        return int(name == "mul")
+    least = name in ("max", "argmax", "logaddexp")
+    if dtype.kind == "f":
+        return float("-inf" if least else "inf")
+    if dtype.kind == "i":
+        return -(1 << 8 * dtype.itemsize - 1) if least else (1 << 8 * dtype.itemsize - 1) - 1
+    return 0 if least else 1 if dtype.kind == "b" else (1 << 8 * dtype.itemsize) - 1

@@ -1,29 +1,136 @@
-"""Computing pending nodes."""
+"""Computing pending nodes: find the plan, run it, and turn the results into Buffers."""
 
+import _signal  # type: ignore[import-not-found]  # `signal` spends microseconds on enums
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from operator import gt
+from typing import TYPE_CHECKING, Any
 
-from lazyt.ir import graph, interpreter
+from lazyt.ir import graph
 from lazyt.ir.graph import Node
-from lazyt.runtime import memory
+from lazyt.runtime import planner
+from lazyt.runtime.lock import LOCK
+from lazyt.runtime.recording import Choice, Fault, flatten, reference_counts
 
-LOCK = threading.RLock()
+if TYPE_CHECKING:
+    from lazyt.runtime.plan import Plan
+
+__all__ = ["LOCK", "prepare", "realize", "realize_in_place"]
 
 
-def realize(nodes: Sequence[Node]) -> None:
+def realize(roots: Sequence[Node]) -> None:
     """Turn each node into a Buffer with a Memory of its own."""
     with LOCK:
-        pending = [node for node in nodes if type(node.op) is not graph.Buffer]
-        for node, value in zip(pending, interpreter.evaluate(pending), strict=True):
-            node.data = memory.copy_of(value)
-            node.op, node.inputs, node.depth = graph.Buffer(node.shape, node.dtype), (), 0
+        roots = [root for root in dict.fromkeys(roots) if type(root.op) is not graph.Buffer]
+        if not roots:
+            return
+        nodes, key, revisited = flatten(roots)
+        plans = planner.CACHE.get(key)
+        if plans and plans.plain and not revisited:
+            planner.CACHE.move_to_end(key)
+            _run(plans.plain, nodes)
+            return
+        del nodes
+        nodes, plans, choice = prepare(roots)
+        if choice.donated and plans.structure.fallible:
+            # Whatever can fail runs first, so that nothing fails once memory has been overwritten.
+            fallible = [nodes[position] for position in plans.structure.fallible]
+            _realize_keeping_inputs(fallible, nodes)
+            del nodes, fallible
+            realize(roots)
+            return
+        plan = plans.plan(choice)
+        if not revisited and not plans.structure.writes:
+            plans.plain = plan
+        if choice.donated:
+            with _uninterrupted():
+                _run(plan, nodes)
+        else:
+            _run(plan, nodes)
 
 
-def realize_in_place(node: Node) -> None:
-    """Run a chain of writes directly in the Memory at its bottom."""
+def prepare(roots: Sequence[Node]) -> tuple[list[Node], planner.Plans, Choice]:
+    """The graph's nodes, the plans for its structure, and which of them suits it now."""
+    nodes, key, revisited = flatten(roots)
+    plans = planner.CACHE.get(key) or planner.remember(key, nodes, len(roots))
+    planner.CACHE.move_to_end(key)
+    structure, held = plans.structure, tuple[bool, ...]()
+    if structure.writes:
+        held = tuple(map(gt, reference_counts(nodes), structure.unheld_counts))
+    choice = plans.choice(held, tuple(revisited))
+    if not all([nodes[position].data.owned for position in choice.donated]):
+        owned = [position for position in choice.donated if nodes[position].data.owned]
+        choice = Choice(choice.kept, tuple(owned))
+    return nodes, plans, choice
+
+
+def realize_in_place(write: Node) -> None:
+    """Run a chain of writes in the very memory of the Buffer at its bottom."""
     with LOCK:
-        bottom = node
+        bottom = write
         while bottom.inputs:
             bottom = bottom.inputs[0]
-        [value] = interpreter.evaluate([node])
-        bottom.data.array(bottom.shape, bottom.dtype.numpy)[...] = value
+        nodes, plans, choice = prepare([write])
+        if plans.structure.fallible:
+            _realize_keeping_inputs([nodes[p] for p in plans.structure.fallible], nodes)
+            nodes, plans, choice = prepare([write])
+        with _uninterrupted():
+            _run(plans.plan(Choice((0,), (nodes.index(bottom),))), nodes)
+            if write.data is not bottom.data:  # all of it was replaced, so the plan had no use for it
+                size = (write.nbytes,)
+                bottom.data.array(size, "u1")[...] = write.data.array(size, "u1")
+
+
+def _realize_keeping_inputs(roots: list[Node], graph_nodes: list[Node]) -> None:
+    nodes, plans, choice = prepare(roots)
+    _run(plans.plan(Choice(choice.kept, ())), nodes, graph_nodes)
+
+
+def _run(plan: "Plan", nodes: list[Node], whole_graph: list[Node] | None = None) -> None:
+    inputs = [nodes[position].data for position in plan.inputs]
+    for memory in inputs:
+        if not memory.owned and memory.verify:
+            memory.verify()
+    try:
+        memories = plan.run(inputs, [nodes[position].data for position in plan.scalars])
+    except Fault as fault:
+        culprit = nodes[fault.position]
+        _undo_writes(whole_graph or nodes, culprit)
+        if culprit.data is None:
+            raise fault.__cause__ from None  # type: ignore[misc]
+        raise culprit.data.exception() from None
+    for node in nodes:
+        node.visited = True
+    for position, op, number in plan.results:
+        node = nodes[position]
+        node.data, node.op, node.inputs, node.depth = memories[number], op, (), 0
+
+
+def _undo_writes(nodes: list[Node], culprit: Node) -> None:
+    """Each write whose value or place depends on the culprit leaves its target as it was."""
+    spoilt = {culprit}
+    for node in graph.topological(nodes):
+        if spoilt.isdisjoint(node.inputs):
+            continue
+        if isinstance(node.op, graph.Update | graph.Scatter) and node.inputs[0] not in spoilt:
+            node.op, node.inputs = graph.Map(node.shape, node.dtype, "copy"), node.inputs[:1]
+        else:
+            spoilt.add(node)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back. Between a write in place and its record, it would leave the write pending."""
+    handler = _signal.getsignal(_signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    caught: list[Any] = []
+    _signal.signal(_signal.SIGINT, lambda *arguments: caught.append(arguments))
+    try:
+        yield
+    finally:
+        _signal.signal(_signal.SIGINT, handler)
+        if caught:
+            handler(*caught[0])

@@ -1,0 +1,147 @@
+"""Vector loads and stores, by how far apart their lanes lie.
+
+    stride       load                                   store
+    0            one element
+    1            a vector                               a vector
+    -4 to 4      whole vectors, then a shuffle          interleaved with its neighbours
+    any other    transposed with its neighbours, or     one by one
+                 one by one
+
+No access is masked, and none touches memory beyond its first and last lane.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from lazyt.codegen.arithmetic import element_type
+from lazyt.codegen.builder import Builder, Register, Type
+from lazyt.codegen.indices import Indexer
+from lazyt.ir.index import Index
+from lazyt.ir.stages import Array, Value
+
+SHUFFLED_STRIDE = 4
+SHUFFLE_BYTES = 16  # cheap shuffles stay within this many
+
+
+def memory_element(array: Array) -> str:
+    return "i8" if array.dtype.kind == "b" else element_type(array.dtype)
+
+
+class Accesses:
+    """The loads and stores of one block. Neighbours differ only in their constant."""
+
+    def __init__(
+        self, at: Indexer, values: Sequence[Value], written: Collection[Array], streams: bool
+    ) -> None:
+        self.at, self.b, self.written, self.streams = at, at.b, written, streams
+        self.neighbours: dict[Any, set[int]] = defaultdict(set)
+        self.waiting: dict[Any, dict[int, Register]] = defaultdict(dict)
+        self.columns: dict[tuple[Array, Index], list[Register]] = {}
+        for value in values:
+            if value.kind in ("load", "store"):
+                self.neighbours[_family(value)].add(value.indices[0].constant)
+
+    def load(self, load: Value) -> Register:
+        bits = self._load_bits(load)
+        return self.b.compare("ne", bits, 0) if load.dtype.kind == "b" else bits
+
+    def _load_bits(self, load: Value) -> Register:
+        array, (index,), lanes = load.detail, load.indices, self.at.lanes
+        stride = self.at.stride(index)
+        if stride in (0, 1):
+            return self._read(array, index, lanes if stride else 1)
+        if stride and abs(stride) <= SHUFFLED_STRIDE:
+            return self._shuffled(load, stride)
+        side = SHUFFLE_BYTES // array.dtype.itemsize
+        if stride and lanes >= side and (place := self._place_in_run(load, side)) is not None:
+            if (array, index - place) not in self.columns:
+                self.columns[array, index - place] = self._transposed(array, index - place, side)
+            return self.columns[array, index - place][place]
+        pointers = self.at.pointers(array, memory_element(array), index)
+        return self.b.vector([self._read_at(array, pointer, 1) for pointer in pointers])
+
+    def _read(self, array: Array, index: Index, count: int) -> Register:
+        return self._read_at(array, self.at.pointer(array, memory_element(array), index), count)
+
+    def _read_at(self, array: Array, pointer: Register, count: int) -> Register:
+        type = Type(memory_element(array), count)
+        return self.b.load(type, pointer, changes=array.home()[0] in self.written)
+
+    def _place_in_run(self, access: Value, length: int) -> int | None:
+        """Its place among `length` neighbours with consecutive addresses, if it has them."""
+        constants, own = self.neighbours[_family(access)], access.indices[0].constant
+        first = own
+        while first - 1 in constants:
+            first -= 1
+        place = (own - first) % length
+        return place if all(own - place + k in constants for k in range(length)) else None
+
+    def _shuffled(self, load: Value, stride: int) -> Register:
+        array, (index,), lanes = load.detail, load.indices, self.at.lanes
+        if stride > 0 and (place := self._place_in_run(load, stride)) is not None:
+            whole = self._read(array, index - place, lanes * stride)
+            return self.b.shuffle(whole, whole, range(place, lanes * stride, stride))
+        lowest, span = min(0, (lanes - 1) * stride), (lanes - 1) * abs(stride) + 1
+        starts = [min(start, span - lanes) for start in range(0, span, lanes)]
+        whole = _joined(self.b, [self._read(array, index + lowest + s, lanes) for s in starts])
+        spots = [lane * stride - lowest for lane in range(lanes)]
+        picks = [spot // lanes * lanes + spot - starts[spot // lanes] for spot in spots]
+        return self.b.shuffle(whole, whole, picks)
+
+    def _transposed(self, array: Array, index: Index, side: int) -> list[Register]:
+        """`side` consecutive elements for each lane, as a vector for each of the `side`."""
+        b, lanes = self.b, self.at.lanes
+        pointers = self.at.pointers(array, memory_element(array), index)
+        pieces = [self._read_at(array, pointer, side) for pointer in pointers]
+        rows = [_joined(b, pieces[row::side]) for row in range(side)]
+        half = side // 2
+        low = [
+            block + spot // 2 + spot % 2 * lanes
+            for block in range(0, lanes, side)
+            for spot in range(side)
+        ]
+        for _ in range(side.bit_length() - 1):
+            rows = [
+                b.shuffle(rows[row], rows[row + half], [pick + shift for pick in low])
+                for row in range(half)
+                for shift in (0, half)
+            ]
+        return rows
+
+    def store(self, store: Value, value: Register) -> None:
+        b, array, (index,) = self.b, store.detail, store.indices
+        element, stride = memory_element(array), self.at.stride(index)
+        lanes = 1 if stride == 0 else self.at.lanes
+        value = b.splat(b.convert("zext", value, element), lanes)
+        if stride in (0, 1):
+            b.store(value, self.at.pointer(array, element, index), streams=self.streams and lanes > 1)
+        elif stride and 0 < stride <= SHUFFLED_STRIDE and self._place_in_run(store, stride) is not None:
+            self._interleave(store, value, stride)
+        else:
+            for lane, pointer in enumerate(self.at.pointers(array, element, index)):
+                b.store(b.lane(value, lane), pointer)
+
+    def _interleave(self, store: Value, value: Register, stride: int) -> None:
+        place, lanes = self._place_in_run(store, stride) or 0, self.at.lanes
+        first = store.indices[0] - place
+        parts = self.waiting[store.detail, first]
+        parts[place] = value
+        if len(parts) == stride:
+            whole = _joined(self.b, [parts[place] for place in range(stride)])
+            picks = [place * lanes + lane for lane in range(lanes) for place in range(stride)]
+            pointer = self.at.pointer(store.detail, memory_element(store.detail), first)
+            self.b.store(self.b.shuffle(whole, whole, picks), pointer, streams=self.streams)
+
+
+def _family(access: Value) -> tuple[Any, ...]:
+    return access.kind, access.detail, access.indices[0].terms
+
+
+def _joined(b: Builder, parts: list[Register]) -> Register:
+    """One long vector, with spare lanes at its end if the count is no power of two."""
+    while len(parts) > 1:
+        width = 2 * parts[0].type.lanes
+        pairs = [(parts[k], parts[min(k + 1, len(parts) - 1)]) for k in range(0, len(parts), 2)]
+        parts = [b.shuffle(left, right, range(width)) for left, right in pairs]
+    return parts[0]

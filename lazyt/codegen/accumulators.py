@@ -1,0 +1,222 @@
+"""The running state of a fold or a scan."""
+
+from collections.abc import Sequence
+
+from lazyt.codegen import arithmetic
+from lazyt.codegen.builder import I1, I32, I64, Builder, Register, Type, Variable, constant
+from lazyt.ir import dtypes
+from lazyt.ir.dtypes import DType
+from lazyt.ir.scalar_ops import identity
+from lazyt.ir.stages import Value
+
+
+class Accumulator:
+    """Has a state for each of `lanes`. If it is `joining`, the lanes end as one value."""
+
+    variables: list[Variable]
+
+    def __init__(self, b: Builder, name: str, dtype: DType, lanes: int, joining: bool) -> None:
+        self.b, self.name, self.dtype, self.lanes, self.joining = b, name, dtype, lanes, joining
+        self.type = Type(arithmetic.element_type(dtype), lanes)
+
+    def take(self, terms: Sequence[Register], counts: Register | None) -> None:
+        """`counts` marks the lanes that have not been taken before, if some may have."""
+        raise NotImplementedError
+
+    def flush(self) -> None:
+        """End a block of terms."""
+
+    def result(self) -> Register:
+        raise NotImplementedError
+
+    def apply(self, name: str, *operands: Register, dtype: DType | None = None) -> Register:
+        dtype = dtype or self.dtype
+        return arithmetic.emit(self.b, name, dtype, dtype, operands)
+
+    def halved(self, name: str, x: Register, lanes: int = 1, dtype: DType | None = None) -> Register:
+        while x.type.lanes > lanes:
+            half = x.type.lanes // 2
+            low, high = (self.b.shuffle(x, x, range(k, k + half)) for k in (0, half))
+            x = self.apply(name, low, high, dtype=dtype)
+        return x
+
+
+def accumulator(b: Builder, fold: Value, lanes: int, joining: bool, blocked: bool) -> Accumulator:
+    name, dtype = fold.detail.name, fold.args[0].dtype
+    if name in ("largest", "smallest"):
+        return _TopK(b, name, dtype, lanes, fold.detail.count)
+    if name.startswith("arg"):
+        position = fold.args[1]
+        is_short = position.kind == "index" and position.indices[0].high < 2**31
+        return _Best(b, name, dtype, lanes, joining, dtypes.int32 if is_short else dtypes.int64)
+    if blocked and name in ("add", "dot") and dtype.kind == "f":
+        return _BlockedSum(b, name, dtype, lanes, joining)
+    return _Total(b, name, dtype, lanes, joining)
+
+
+class _Total(Accumulator):
+    def __init__(self, b: Builder, name: str, dtype: DType, lanes: int, joining: bool) -> None:
+        super().__init__(b, name, dtype, lanes, joining)
+        self.identity = constant(identity(name, dtype), self.type)
+        self.total = Variable(self.identity)
+        self.variables = [self.total]
+
+    def take(self, terms: Sequence[Register], counts: Register | None) -> None:
+        total = self.total.value
+        if counts and self.name not in ("max", "min"):
+            terms = [self.b.select(counts, term, self.identity) for term in terms]
+        if self.name != "dot":
+            self.total.value = self.apply(self.name, terms[0], total)
+        elif self.dtype.kind == "f":
+            self.total.value = self.apply("fma", *terms, total)
+        else:
+            self.total.value = self.apply("add", self.apply("mul", *terms), total)
+
+    def result(self) -> Register:
+        name = "add" if self.name == "dot" else self.name
+        return self.halved(name, self.total.value) if self.joining else self.total.value
+
+
+class _BlockedSum(_Total):
+    """Adds short blocks, and the blocks' totals in float64, so its error does not grow with length.
+
+    A product keeps its own precision, since it has no registers to spare.
+    """
+
+    def __init__(self, b: Builder, name: str, dtype: DType, lanes: int, joining: bool) -> None:
+        super().__init__(b, name, dtype, lanes, joining)
+        self.wide_dtype = dtype if name == "dot" else dtypes.float64
+        wide_lanes = min(lanes, b.target.vector_bytes // dtype.itemsize) if joining else lanes
+        self.wide = Variable(constant(0, Type(arithmetic.element_type(self.wide_dtype), wide_lanes)))
+        self.variables.append(self.wide)
+
+    def flush(self) -> None:
+        wide = self.wide.value
+        block = self.halved("add", self.total.value, wide.type.lanes)
+        self.wide.value = self.b.binary("fadd", wide, self.b.convert("fpext", block, wide.type.element))
+        self.total.value = self.identity
+
+    def result(self) -> Register:
+        wide = self.wide.value
+        total = self.halved("add", wide, dtype=self.wide_dtype) if self.joining else wide
+        return self.b.convert("fptrunc", total, self.type.element)
+
+
+class _Best(Accumulator):
+    """argmax and argmin. Each lane sees its terms in order, so it keeps the first of equals."""
+
+    def __init__(
+        self, b: Builder, name: str, dtype: DType, lanes: int, joining: bool, positions: DType
+    ) -> None:
+        super().__init__(b, name, dtype, lanes, joining)
+        self.positions = positions
+        self.best = Variable(constant(identity(name, dtype), self.type))
+        self.position = Variable(constant(0, self.type.of(arithmetic.element_type(positions))))
+        self.variables = [self.best, self.position]
+
+    def take(self, terms: Sequence[Register], counts: Register | None) -> None:
+        b, (value, position), best = self.b, terms, self.best.value
+        lesser, greater = (best, value) if self.name == "argmax" else (value, best)
+        if self.type.is_float:
+            wins = b.binary("and", b.compare("ult", lesser, greater), b.compare("ord", best, best))
+        else:
+            wins = self.apply("lt", lesser, greater)
+        position = b.convert("trunc", position, self.position.value.type.element)
+        self.best.value = b.select(wins, value, best)
+        self.position.value = b.select(wins, position, self.position.value)
+
+    def result(self) -> Register:
+        b, best, position = self.b, self.best.value, self.position.value
+        if self.joining:
+            ties = self.apply("eq", best, b.splat(self.halved(self.name[3:], best), self.lanes))
+            if self.type.is_float:
+                ties = b.binary("or", ties, b.compare("uno", best, best))
+            never = constant(identity("min", self.positions), position.type)
+            position = self.halved("min", b.select(ties, position, never), dtype=self.positions)
+        return b.convert("sext", position, "i64")
+
+
+class _TopK(Accumulator):
+    """Keeps the best so far in order. One vector test against the worst of them skips most terms."""
+
+    def __init__(self, b: Builder, name: str, dtype: DType, lanes: int, count: int) -> None:
+        super().__init__(b, name, dtype, lanes, joining=True)
+        self.count = constant(count, I64)
+        self.values, self.positions = b.stack(8 * count), b.stack(8 * count)
+        self.worst = b.offset(self.values, "i64", count - 1)
+        self.filled = Variable(constant(0, I64))
+        self.variables = [self.filled]
+        with b.loop(constant(0, I64), self.count) as place:
+            for table in (self.values, self.positions):
+                b.store(constant(0, I64), b.offset(table, "i64", place))
+
+    def take(self, terms: Sequence[Register], counts: Register | None) -> None:
+        b, (values, positions) = self.b, terms
+        worst = b.splat(b.load(Type(self.type.element), self.worst, changes=True), self.lanes)
+        lesser, greater = (worst, values) if self.name == "largest" else (values, worst)
+        is_float = self.type.is_float
+        may_win = b.compare("ult", lesser, greater) if is_float else self.apply("lt", lesser, greater)
+        has_room = b.compare("slt", self.filled.value, self.count)
+        with b.when(b.binary("or", b.any(may_win), has_room), self.variables, rarely=True):
+            may_win = b.binary("or", may_win, b.splat(has_room, self.lanes))
+            may_win = b.binary("and", may_win, counts) if counts else may_win
+            lanes = b.pure(Type(f"i{self.lanes}"), f"bitcast {may_win} to i{self.lanes}", may_win)
+            remaining = Variable(b.convert("zext", lanes, "i128"))
+            candidates = b.call(Type("i128"), "llvm.ctpop.i128", remaining.value)
+            with b.loop(constant(0, I32), b.convert("trunc", candidates, "i32"), 1, [remaining, self.filled]):
+                bits = remaining.value
+                lane = b.convert("trunc", b.call(bits.type, "llvm.cttz.i128", bits, constant(0, I1)), "i64")
+                remaining.value = b.binary("and", bits, b.binary("sub", bits, 1))
+                self.insert(self.pick(values, lane), b.binary("add", b.lane(positions, 0), lane))
+
+    def pick(self, vector: Register, lane: Register) -> Register:
+        if self.lanes == 1:
+            return vector
+        return self.b.here(Type(vector.type.element), f"extractelement {vector}, {lane}")
+
+    def insert(self, new_value: Register, new_position: Register) -> None:
+        """Walk down the list with it; from where it belongs on, carry each entry one further."""
+        b = self.b
+        carried = [Variable(new_value), Variable(new_position)]
+        shifting = Variable(constant(0, I1))
+        with b.loop(constant(0, I64), self.count, 1, [*carried, shifting]) as place:
+            cells = [b.offset(table, "i64", place) for table in (self.values, self.positions)]
+            entry = [b.load(v.value.type, c, changes=True) for v, c in zip(carried, cells, strict=True)]
+            belongs = b.binary(
+                "or", b.compare("sge", place, self.filled.value), self.beats(new_value, entry[0])
+            )
+            shifting.value = b.binary("or", shifting.value, belongs)
+            for variable, cell, old in zip(carried, cells, entry, strict=True):
+                b.store(b.select(shifting.value, variable.value, old), cell)
+                variable.value = b.select(shifting.value, old, variable.value)
+        self.filled.value = b.binary("add", self.filled.value, 1)
+
+    def beats(self, a: Register, other: Register) -> Register:
+        lesser, greater = (other, a) if self.name == "largest" else (a, other)
+        if not self.type.is_float:
+            return self.apply("lt", lesser, greater)
+        b = self.b
+        return b.binary("and", b.compare("ult", lesser, greater), b.compare("ord", lesser, lesser))
+
+    def result(self) -> Register:
+        return self.positions
+
+
+class Running(Accumulator):
+    """A scan. A vector of terms becomes its running totals in log2(lanes) steps."""
+
+    def __init__(self, b: Builder, scan: Value) -> None:
+        super().__init__(b, scan.detail, scan.dtype, 1, joining=False)
+        self.carry = Variable(constant(identity(self.name, self.dtype), self.type))
+        self.variables = [self.carry]
+
+    def advance(self, terms: Register) -> Register:
+        b, lanes = self.b, terms.type.lanes
+        blank = constant(identity(self.name, self.dtype), terms.type)
+        for shift in (1 << k for k in range(lanes.bit_length() - 1)):
+            earlier = b.shuffle(blank, terms, range(lanes - shift, 2 * lanes - shift))
+            terms = self.apply(self.name, earlier, terms)
+        carry = self.carry.value
+        # Apart from the totals, so that the chain from step to step is one instruction long.
+        self.carry.value = self.apply(self.name, carry, b.lane(terms, lanes - 1))
+        return self.apply(self.name, b.splat(carry, lanes), terms)

@@ -1,0 +1,220 @@
+"""A stage's loop nest as an LLVM function."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from lazyt.codegen import arithmetic
+from lazyt.codegen.access import Accesses
+from lazyt.codegen.accumulators import Accumulator, Running, accumulator
+from lazyt.codegen.arguments import Arguments, Bound, Scalar, Word
+from lazyt.codegen.builder import I64, PTR, Builder, Register, Type, Variable, constant
+from lazyt.codegen.indices import Indexer
+from lazyt.codegen.target import Target
+from lazyt.ir import dtypes
+from lazyt.ir.index import Var
+from lazyt.ir.loops import Block, Loop, Reduction, Schedule, Span
+from lazyt.ir.stages import Value, in_order
+
+
+class Function(NamedTuple):
+    """It returns 0, or 1 plus the position of a check that failed."""
+
+    ir: str
+    words: list[Word]
+    constants: list[int]
+
+
+def emit(schedule: Schedule, target: Target) -> Function:
+    assert schedule.nest
+    emitter = _Emitter(schedule, target)
+    emitter.nest(schedule.nest, [])
+    b, arguments = emitter.b, emitter.arguments
+    fault = b.load(I64, emitter.fault, changes=True)
+    ir = b.module("i64 @kernel(ptr noalias %words, ptr noalias %constants) nounwind", fault)
+    return Function(ir, list(arguments.words), arguments.constants)
+
+
+class _Emitter:
+    def __init__(self, schedule: Schedule, target: Target) -> None:
+        self.b = Builder(target)
+        self.arguments = Arguments(self.b, schedule.stage.general)
+        self.at = Indexer(self.b, self.arguments)
+        self.streams = schedule.streams
+        self.written = {array.home()[0] for array in schedule.stage.outputs}
+        self.defers_stores = schedule.stage.reads_its_output
+        self.fault = self.b.stack(8)
+        self.b.store(constant(0, I64), self.fault)
+        self.repeated: Register | None = None  # how many of a fold's lanes were taken before
+        self.running: Running | None = None
+
+    def nest(self, nest: Loop | Block, totals: Sequence[Accumulator]) -> None:
+        """`totals` belong to the reduction that the nest is a part of."""
+        if isinstance(nest, Block):
+            self.block(nest, totals)
+            return
+        if nest.scan:
+            self.running = Running(self.b, nest.scan)
+            totals = [self.running]
+        if nest.bounds:
+            start, stop = (self.at.scalar(bound) for bound in nest.bounds)
+        else:
+            start, stop = (self.arguments.word(Bound(nest.var, end)) for end in (False, True))
+        covered = [self.span(nest, span, start, stop, totals) for span in nest.spans]
+        if nest.rest:
+            self.rest(nest, start, stop, covered, totals)
+
+    def span(
+        self, loop: Loop, span: Span, start: Register, stop: Register, totals: Sequence[Accumulator]
+    ) -> tuple[Register, Register]:
+        """Run what lies in the span of start..stop. Returns where that starts, and its length."""
+        b, var, step = self.b, span.var, loop.step
+        if var.low > 0:
+            start = b.intrinsic("smax", start, self.arguments.integer(var.low, (var, "start")))
+        if var.high < loop.var.high and (loop.is_vector or step == 1):
+            stop = b.intrinsic("smin", stop, self.arguments.integer(var.high + 1, (var, "stop")))
+        length = b.binary("sub", stop, start)
+        if loop.rest:
+            usable = length if loop.overlaps else b.binary("and", length, -step)
+            length = b.select(b.compare("sge", length, step), usable, constant(0, I64))
+            stop = b.binary("add", start, length)
+        with self.steps(loop, start, stop, step, totals) as counter:
+            backs_up = loop.overlaps and step > 1
+            place = b.intrinsic("smin", counter, b.binary("sub", stop, step)) if backs_up else counter
+            self.at.counters[var] = place
+            if loop.is_vector:
+                repeated = b.binary("sub", counter, place) if backs_up and loop.bounds else None
+                with self.vectors(var, step, repeated):
+                    self.nest(span.body, totals)
+            else:
+                self.nest(span.body, totals)
+        return start, length
+
+    def rest(
+        self,
+        loop: Loop,
+        start: Register,
+        stop: Register,
+        covered: list[tuple[Register, Register]],
+        totals: Sequence[Accumulator],
+    ) -> None:
+        """One loop for all that the spans left, which jumps over each of them."""
+        assert loop.rest
+        b = self.b
+        for _, length in covered:
+            stop = b.binary("sub", stop, length)
+        with self.steps(loop, start, stop, 1, totals) as place:
+            for first, length in covered:
+                place = b.select(b.compare("sge", place, first), b.binary("add", place, length), place)
+            self.at.counters[loop.var] = place
+            self.nest(loop.rest, totals)
+
+    @contextmanager
+    def steps(
+        self, loop: Loop, start: Register, stop: Register, step: int, totals: Sequence[Accumulator]
+    ) -> Iterator[Register]:
+        b, carried = self.b, list[Variable]()
+        for total in totals:
+            carried += total.variables
+        if not loop.flush_every:
+            with b.loop(start, stop, step, carried) as counter:
+                yield counter
+            return
+        with b.loop(start, stop, step * loop.flush_every, carried) as first:
+            last = b.intrinsic("smin", b.binary("add", first, step * loop.flush_every), stop)
+            with b.loop(first, last, step, carried) as counter:
+                yield counter
+            for total in totals:
+                total.flush()
+
+    @contextmanager
+    def vectors(self, var: Var, lanes: int, repeated: Register | None) -> Iterator[None]:
+        self.at.vector, self.at.lanes, self.repeated = var, lanes, repeated
+        yield
+        self.at.vector, self.at.lanes, self.repeated = None, 1, None
+
+    def block(self, block: Block, totals: Sequence[Accumulator]) -> None:
+        results = {}
+        for reduction in block.reductions:
+            results |= self.reduction(reduction)
+        values = in_order(block.sinks, into_folds=False)
+        if self.defers_stores:
+            values.sort(key=lambda value: value.kind == "store")
+        accesses = Accesses(self.at, values, self.written, self.streams)
+        self.at.values = results
+        for value in values:
+            if value.kind == "store":
+                self.store(value, accesses)
+            elif value.kind == "term":
+                self.term(value, totals[value.detail])
+            elif value.kind != "fold":
+                results[value] = self.value(value, accesses)
+
+    def reduction(self, reduction: Reduction) -> dict[Value, Register]:
+        joining, totals = reduction.lanes > 1, []
+        for fold in reduction.folds:
+            lanes = self.at.lanes if self.at.vector in fold.variables else reduction.lanes
+            totals.append(accumulator(self.b, fold, lanes, joining, reduction.is_blocked))
+        self.nest(reduction.loop, totals)
+        return {fold: total.result() for fold, total in zip(reduction.folds, totals, strict=True)}
+
+    def term(self, term: Value, total: Accumulator) -> None:
+        b, counts = self.b, None
+        if total.joining and total.lanes > 1 and (self.repeated or not self.at.vector):
+            type = Type(f"i{max(8, total.type.bits)}", total.lanes)
+            numbers = self.at.lane_numbers(type.element, total.lanes)
+            if self.repeated:
+                repeated = b.splat(b.convert("trunc", self.repeated, type.element), total.lanes)
+                counts = b.compare("sge", numbers, repeated)
+            else:
+                counts = b.compare("eq", numbers, 0)
+        total.take([b.splat(self.at.values[arg], total.lanes) for arg in term.args], counts)
+
+    def store(self, store: Value, accesses: Accesses) -> None:
+        b, (source,) = self.b, store.args
+        value = self.at.values[source]
+        if value.type != PTR:
+            accesses.store(store, value)
+            return
+        row = self.at.pointer(store.detail, "i64", store.indices[0])  # of a top-k's positions
+        with b.loop(constant(0, I64), constant(source.detail.count, I64)) as place:
+            position = b.load(I64, b.offset(value, "i64", place), changes=True)
+            b.store(position, b.offset(row, "i64", place))
+
+    def value(self, value: Value, accesses: Accesses) -> Register:
+        b, args = self.b, [self.at.values[arg] for arg in value.args]
+        match value.kind:
+            case "load":
+                return accesses.load(value)
+            case "scalar" | "literal":
+                return self.scalar(value)
+            case "index":
+                return self.at.each_lane(value.indices[0])
+            case "test":
+                return b.compare("sge", self.at.each_lane(value.indices[0]), 0)
+            case "after":
+                return args[0]
+            case "check":
+                with b.when(b.any(b.binary("xor", args[1], 1)), rarely=True):
+                    b.store(self.arguments.fault_code(value.detail + 1), self.fault)
+                return args[0]
+            case "scan":
+                assert self.running
+                return self.running.advance(b.splat(args[0], self.at.lanes))
+        lanes = max(arg.type.lanes for arg in args)
+        operands = [b.splat(arg, lanes) for arg in args]
+        return arithmetic.emit(b, value.kind, value.dtype, value.args[-1].dtype, operands)
+
+    def scalar(self, value: Value) -> Register:
+        """It arrives as a float64 or an int64."""
+        wide = dtypes.float64 if value.dtype.kind == "f" else dtypes.int64
+        if value.kind == "scalar":
+            number = self.arguments.word(Scalar(value.detail), Type(arithmetic.element_type(wide)))
+        elif value.dtype in dtypes.HALVES or abs(float(value.detail)) > 3.4e38:
+            number = constant(float(value.detail), Type("double"))
+        else:
+            exact = float(value.detail) if wide is dtypes.float64 else int(value.detail)
+            return constant(exact, Type(arithmetic.element_type(value.dtype)))
+        if value.dtype is wide:
+            return number
+        return arithmetic.emit(self.b, "cast", value.dtype, wide, [number])

@@ -1,0 +1,47 @@
+"""Nodes that only passes make."""
+
+from typing import Any
+
+import numpy as np
+
+from lazyt.ir.graph import Op, View
+from lazyt.ir.index import Index, Var, axes_of
+
+
+class IndexMap(View):
+    """A folded chain of views: out[a0, a1, ...] = x[indices]."""
+
+    indices: tuple[Index, ...]
+
+    def variables(self) -> dict[Var, int]:
+        """The result's axis that each variable of `indices` runs along."""
+        long_axes = [axis for axis, size in enumerate(self.shape) if size != 1]
+        return dict(zip(axes_of(self.shape, "a")[0], long_axes, strict=True))
+
+    def label(self) -> str:
+        return f"view [{', '.join(map(str, self.indices))}]"
+
+    def interpret(self, x: Any) -> Any:
+        grid = np.indices(self.shape, sparse=True)
+        at = {var: (grid[axis], grid[axis]) for var, axis in self.variables().items()}
+        return np.broadcast_to(x[tuple([index.bounds(at)[0] for index in self.indices])], self.shape)
+
+
+class Pack(Op):
+    """A copy that is really made, because a product reads it many times in this order."""
+
+    def label(self) -> str:
+        return "pack"
+
+    def interpret(self, x: Any) -> Any:
+        return x
+
+
+class Blank(Op):
+    """Memory that Updates are about to fill."""
+
+    def label(self) -> str:
+        return "blank"
+
+    def interpret(self) -> Any:
+        return np.zeros(self.shape, self.dtype.numpy)

@@ -1,0 +1,204 @@
+"""Build each stage's loop nest, split so that its interior needs no border test.
+
+    for i in 0..n+2:                         for i in 1..n+1, as vectors:  out[i] = x[i-1]
+        out[i] = x[i-1] if 1 <= i <= n  =>   for each other i:  out[i] = x[i-1] if 1 <= i <= n
+                 else 0                                                  else 0
+
+Outer loops usually stay whole: their tests run once a row, which costs nothing.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from lazyt.ir import stages
+from lazyt.ir.index import Index, Var
+from lazyt.ir.loops import Block, Kernel, Loop, Reduction, Schedule, Span, Step
+from lazyt.ir.stages import Rewriter, Value
+from lazyt.passes import costs
+
+MOST_PARTS = 8
+MOST_COPIED = 600  # instructions in all the parts of a loop
+SUM_BLOCK = 16  # terms that a lane adds up before they move to the wider total
+PRODUCT_BLOCK = 256
+
+
+def partition(steps: list[Step]) -> list[Step]:
+    for kernel in steps:
+        if isinstance(kernel, Kernel):
+            for schedule in kernel.schedules:
+                schedule.nest = _Nester(schedule).stage_loops(schedule.stage.stores, 0)
+    return steps
+
+
+def clean_parts(sinks: Sequence[Value], var: Var) -> list[Var]:
+    """The sizeable parts of the loop in which no pad or concat test depends on it.
+
+    There are none if the whole loop is like that, or too little of it.
+    """
+    values = stages.in_order(sinks)
+    edges = [(index, v.kind == "test") for v in values for index in v.indices if var in v.variables]
+    edges = [(index, is_test) for index, is_test in edges if is_test or "(" in index.key]
+    shortest = 1 if var.restless else max(2, var.extent // 16)
+    parts, pending = [], [var]
+    while pending and len(parts) + len(pending) < 8 * MOST_PARTS:
+        part = pending.pop()
+        narrowed = {(index.substitute({var: part.index}), is_test) for index, is_test in edges}
+        turns = [turn for edge in narrowed for turn in _turns(*edge, part)]
+        cuts = sorted({cut for turn in turns for cut in turn if part.low < cut <= part.high})
+        if not turns:
+            parts.append(part)
+        elif cuts:
+            pieces = pairwise([part.low, *cuts, part.high + 1])
+            pending += [var.within(start, stop) for start, stop in pieces if stop - start >= shortest]
+    size = sum(map(costs.cost_of, values))
+    parts.sort(key=lambda part: (-part.extent, part.low))
+    if var.restless:  # which parts are sizeable would change with the length
+        parts = parts[:1]
+    parts = parts[: max(1, min(MOST_PARTS, int(MOST_COPIED / (size + 1))))]
+    if parts == [var] or (2 * sum(part.extent for part in parts) < var.extent and not var.restless):
+        return []
+    return sorted(parts, key=lambda part: part.low)
+
+
+def _turns(index: Index, is_test: bool, var: Var) -> Iterator[list[int]]:
+    """For each undecided test or bend that is linear in `var`, the values where it may change."""
+    if is_test and index.low < 0 <= index.high and index.stride(var):
+        yield _crossings(index, var, [0])
+    for bend in index.bends():
+        inner, n = bend.inner, bend.argument
+        if not inner.stride(var):
+            continue
+        if bend.kind == "clamp":
+            yield _crossings(inner, var, [0, n + 1])
+        elif bend.kind == "mirror":
+            yield _crossings(inner, var, [0])
+        elif bend.kind == "mod" and inner.high < 4 * n:
+            yield _crossings(inner, var, range(n, inner.high + 1, n))
+
+
+def _crossings(index: Index, var: Var, levels: Sequence[int]) -> list[int]:
+    """The first values of `var` past each level, for either extreme of the other variables."""
+    slope = index.factor_of(var)
+    others = index + var.index * -slope
+    gaps = [level - other for level in levels for other in (others.low, others.high)]
+    return [-(-gap // slope) if slope > 0 else gap // slope + 1 for gap in gaps]
+
+
+class _Nester:
+    def __init__(self, schedule: Schedule) -> None:
+        self.schedule, self.stage = schedule, schedule.stage
+        self.overlaps = not self.stage.reads_its_output and not self.stage.ordered
+
+    def stage_loops(self, sinks: list[Value], depth: int, in_vector: bool = False) -> Loop | Block:
+        if depth == len(self.stage.loops):
+            return self.block(sinks, in_vector)
+        var, jam = self.stage.loops[depth], self.schedule.jams.get(self.stage.loops[depth])
+        if jam:
+            first, rewriter = var.within(0, var.extent - jam + 1), Rewriter()
+            copies = [rewriter.copy(sinks, {var: first.index + step}) for step in range(jam)]
+            body = self.stage_loops([s for copy in copies for s in copy], depth + 1, in_vector)
+            return Loop(var, (), [Span(first, body)], step=jam, overlaps=True)
+        lanes = self.schedule.lanes.get(var, 1)
+        loop = Loop(var, (), [], step=lanes, is_vector=lanes > 1, overlaps=self.overlaps)
+        parts = [var] if var in self.stage.ordered else self.parts(sinks, loop)
+        for part in parts:
+            narrowed = sinks if part == var else Rewriter().copy(sinks, {var: part.index})
+            body = self.stage_loops(narrowed, depth + 1, in_vector or loop.is_vector)
+            loop.spans.append(Span(part, body))
+        if loop.is_vector and not self.spans_suffice(loop):
+            loop.rest = self.stage_loops(sinks, depth + 1, in_vector=True)
+        if depth == len(self.stage.loops) - 1:
+            loop.scan = next(iter(self.stage.of_kind("scan")), None)
+        return loop
+
+    def parts(self, sinks: list[Value], loop: Loop) -> list[Var]:
+        var = loop.var
+        if loop.is_vector:
+            return clean_parts(sinks, var) or [var]
+        if not self.schedule.is_tuned or var.restless or loop.bounds:
+            return [var]
+        # Worth it only if whole parts then skip work, as in a concat or a wide border.
+        tests = [value for value in stages.in_order(sinks) if value.kind == "test"]
+        parts = clean_parts(tests, var)
+        is_covered = sum(part.extent for part in parts) == var.extent
+        is_small = len(parts) * len(stages.in_order(sinks)) < MOST_COPIED / 2
+        return parts if is_covered and is_small else [var]
+
+    def spans_suffice(self, loop: Loop) -> bool:
+        """Whether, in every tile, the spans' vectors cover the whole loop."""
+        var = loop.var
+        if var.restless or sum(span.var.extent for span in loop.spans) < var.extent:
+            return False
+        if loop.bounds and loop.bounds[0].terms:
+            return False
+        low, high = self.schedule.boxes.get(var, (var.low, var.high)) if not loop.bounds else (0, var.high)
+        for span in loop.spans:
+            widths = _overlap(low, high, span.var)
+            left = widths[widths < loop.step] if loop.overlaps else widths % loop.step
+            if left.any():
+                return False
+        return True
+
+    def block(self, sinks: list[Value], in_vector: bool) -> Block:
+        reductions = []
+        for folds in stages.sibling_folds(sinks):
+            terms = [Value("term", f.dtype, f.args, (), number) for number, f in enumerate(folds)]
+            loops = folds[0].detail.loops
+            vector = None if in_vector else next((v for v in loops if v in self.schedule.lanes), None)
+            lanes = self.schedule.lanes[vector] if vector else 1
+            flushes = _flushes(folds, vector, lanes)
+            loop = self.fold_loops(terms, folds, 0, vector, flushes, in_vector)
+            assert isinstance(loop, Loop)
+            reductions.append(Reduction(folds, loop, lanes, bool(flushes)))
+        return Block(reductions, sinks)
+
+    def fold_loops(
+        self,
+        terms: list[Value],
+        folds: list[Value],
+        depth: int,
+        vector: Var | None,
+        flushes: dict[Var, int],
+        in_vector: bool,
+    ) -> Loop | Block:
+        loops = folds[0].detail.loops
+        if depth == len(loops):
+            return self.block(terms, in_vector or vector is not None)
+        var = loops[depth]
+        bounds = folds[0].indices if depth == 0 else (var.index * 0, var.index * 0 + var.extent)
+        loop = Loop(var, bounds, [], flush_every=flushes.get(var, 0))
+        parts = [var]
+        if var == vector:
+            loop.step, loop.is_vector, loop.overlaps = self.schedule.lanes[var], True, True
+            # A fold that reports a position must see its terms in order.
+            if all(len(fold.args) == 1 or fold.detail.name == "dot" for fold in folds):
+                parts = self.parts(terms, loop)
+        for part in parts:
+            narrowed = terms if part == var else Rewriter().copy(terms, {var: part.index})
+            body = self.fold_loops(narrowed, folds, depth + 1, vector, flushes, in_vector)
+            loop.spans.append(Span(part, body))
+        if loop.is_vector and not self.spans_suffice(loop):
+            loop.rest = self.fold_loops(terms, folds, depth + 1, vector, flushes, in_vector)
+        return loop
+
+
+def _overlap(low: Any, high: Any, part: Var) -> Any:
+    return np.atleast_1d(np.minimum(high, part.high) + 1 - np.maximum(low, part.low)).clip(0)
+
+
+def _flushes(folds: list[Value], vector: Var | None, lanes: int) -> dict[Var, int]:
+    """The loop at which float sums are blocked, and the steps in a block."""
+    names = {fold.detail.name for fold in folds if fold.dtype.kind == "f"}
+    if names.isdisjoint(("add", "dot")):
+        return {}
+    loops = folds[0].detail.loops
+    block = SUM_BLOCK if "add" in names else PRODUCT_BLOCK
+    if costs.fold_trips(folds[0]) <= 2 * block * lanes and not any(v.restless for v in loops):
+        return {}
+    long = [var for var in loops if var.restless or var.extent > 4 * (lanes if var == vector else 1)]
+    var = long[-1] if long else loops[0]
+    inside = costs.trips(loops[loops.index(var) + 1 :])
+    return {var: max(1, block // inside)}

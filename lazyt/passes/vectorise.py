@@ -1,0 +1,192 @@
+"""Choose each stage's vector loop and its width, and the outer loop whose steps share a body.
+
+    for i:  out[i] = sum(x[i, r] for r in 0..1000)     vectors run along r
+    for j:  out[j] = sum(x[r, j] for r in 0..1000)     vectors run along j
+    for m, n:  c[m, n] = dot(a[m, r], b[r, n])         along n, for six m at a time
+    for y, x:  out[y, x] = a[x, y]                     along x, for several y, which load as a block
+
+A vector is often several registers wide, which gives the CPU independent chains to overlap.
+"""
+
+from collections.abc import Sequence
+from math import prod
+
+from lazyt.codegen.target import Target
+from lazyt.ir import stages
+from lazyt.ir.index import Var
+from lazyt.ir.loops import Kernel, Schedule, Step
+from lazyt.ir.stages import Value
+from lazyt.passes import costs, register_tiles
+from lazyt.passes.partition import clean_parts
+from lazyt.passes.shape_loops import assumed_extent
+
+SHUFFLED_STRIDE = 4
+HORIZONTAL = 24  # instructions to join a vector's lanes
+MOST_LANES = 128
+LIGHT_BODY = 16
+HEAVY_BODY = 160
+TRANSPOSED_BYTES = 64  # a whole cache line of each row
+
+Choices = dict[Var, list[Value]]  # each vector loop, and the values that it computes
+
+
+def vectorise(steps: list[Step], target: Target) -> list[Step]:
+    for kernel in steps:
+        if isinstance(kernel, Kernel):
+            for schedule in kernel.schedules:
+                _Vectoriser(schedule, target).choose()
+    return steps
+
+
+def _power_of_two(at_most: float) -> int:
+    return 1 << max(int(at_most).bit_length() - 1, 0)
+
+
+class _Vectoriser:
+    def __init__(self, schedule: Schedule, target: Target) -> None:
+        self.schedule, self.stage, self.target = schedule, schedule.stage, target
+
+    def choose(self) -> None:
+        stage, stores = self.stage, self.stage.stores
+        scans = stage.of_kind("scan")
+        candidates = stage.loops[-1:] if scans else [v for v in stage.loops if v not in stage.ordered]
+        if any(fold.detail.name in ("largest", "smallest") for fold in stage.of_kind("fold")):
+            candidates = []
+        options = [self.along(stores, var, stage.loops[-1:]) for var in reversed(candidates)]
+        _, choices = min([*options, self.without_vectors(stores)], key=lambda option: option[0])
+        for var, sinks in choices.items():
+            if (lanes := self.lanes(sinks, var)) > 1:
+                self.schedule.lanes[var] = lanes
+        if self.schedule.is_tuned and not stage.ordered and not stage.reads_its_output:
+            self.jam()
+
+    def width(self, var: Var) -> int:
+        """How many steps the loop takes, at least."""
+        if var.restless or var not in self.schedule.boxes:
+            return assumed_extent(var)
+        low, high = self.schedule.boxes[var]
+        return int((high - low).min()) + 1
+
+    def native_lanes(self, sinks: Sequence[Value], var: Var) -> int:
+        values = [v for v in stages.in_order(sinks) if var in v.variables and v.kind != "index"]
+        sizes = [value.dtype.itemsize for value in values if value.kind not in ("fold", "store")]
+        return self.target.vector_bytes // max(sizes, default=4)
+
+    def along(self, sinks: Sequence[Value], var: Var, inner: Sequence[Var]) -> tuple[float, Choices]:
+        """The cost of one element if vectors run along `var`."""
+        width = self.width(var)
+        lanes = min(self.native_lanes(sinks, var), _power_of_two(width))
+        steps = -(-width // lanes) + (0.5 if var in inner else 1)
+        return self.cost(sinks, var, lanes, inner) * steps / width, {var: list(sinks)}
+
+    def without_vectors(
+        self, sinks: Sequence[Value], inner: Sequence[Var] = ()
+    ) -> tuple[float, Choices]:
+        """The cost of one element if only the folds inside have vectors."""
+        total, choices = self.straight_cost(sinks, None, 1, inner), Choices()
+        for folds in stages.sibling_folds(sinks):
+            terms, loops = stages.terms_of(folds), folds[0].detail.loops
+            count = self.terms(folds[0])
+            options = [self.along(terms, var, loops[-1:]) for var in reversed(loops)]
+            options = [(cost + HORIZONTAL / count, choice) for cost, choice in options]
+            cost, choice = min([*options, self.without_vectors(terms, loops)], key=lambda o: o[0])
+            total, choices = total + (cost + 1 / 8) * count, choices | choice
+        return total, choices
+
+    def terms(self, fold: Value) -> int:
+        is_blocked = fold.indices[0].terms
+        return costs.fold_trips(fold) if is_blocked else prod(map(assumed_extent, fold.detail.loops))
+
+    def cost(self, sinks: Sequence[Value], var: Var, lanes: int, inner: Sequence[Var]) -> float:
+        total = self.straight_cost(sinks, var, lanes, inner)
+        for folds in stages.sibling_folds(sinks):
+            each = self.cost(stages.terms_of(folds), var, lanes, folds[0].detail.loops)
+            total += (each + 1) * self.terms(folds[0])
+        return total
+
+    def straight_cost(
+        self, sinks: Sequence[Value], var: Var | None, lanes: int, inner: Sequence[Var]
+    ) -> float:
+        total = 0.0
+        for value in stages.in_order(sinks, into_folds=False):
+            cost = costs.cost_of(value)
+            if var and value.kind in ("load", "store"):
+                stride = costs.inner_stride(value.indices[0], var)
+                is_shuffled = stride is not None and abs(stride) <= SHUFFLED_STRIDE
+                cost = max(1, abs(stride or 0)) if is_shuffled else 1.5 * lanes
+                cost *= 1 if value.kind == "load" or stride == 1 else 1.5
+            is_hoisted = inner and value.variables.isdisjoint(inner)
+            total += cost / prod(map(assumed_extent, inner)) if is_hoisted else cost
+        return total
+
+    def lanes(self, sinks: Sequence[Value], var: Var) -> int:
+        values = [value for value in stages.in_order(sinks) if var in value.variables]
+        lanes = native = self.native_lanes(sinks, var)
+        strides = [costs.inner_stride(v.indices[0], var) for v in values if v.kind in ("load", "store")]
+        is_regular = all(s is not None and abs(s) <= SHUFFLED_STRIDE for s in strides)
+        body = sum(map(costs.cost_of, values))
+        folds = sum(value.kind == "fold" for value in values)
+        if any(value.kind == "scan" for value in values):
+            lanes = min(2 * native, 16)
+        elif self.schedule.is_tuned and not var.restless and (is_regular or folds):
+            lanes *= 4 if body <= LIGHT_BODY else 2 if body <= HEAVY_BODY and folds < 4 else 1
+        elif not is_regular:
+            lanes = min(lanes, 16)
+        if var.restless:
+            return lanes
+        width = min([self.width(var), *[part.extent for part in clean_parts(sinks, var)]])
+        lanes = min(lanes, MOST_LANES, _power_of_two(width))
+        while lanes > native and -width % lanes > width / 8:
+            lanes //= 2
+        return lanes
+
+    def jam(self) -> None:
+        stage, lanes = self.stage, self.schedule.lanes
+        vector = next((var for var in stage.loops if var in lanes), None)
+        if product := register_tiles.product_of(stage.stores):
+            self.jam_product(product, vector)
+        elif vector and not stage.of_kind("fold"):
+            self.jam_transpose(vector)
+
+    def jam_product(self, product: Value, vector: Var | None) -> None:
+        loops, itemsize = self.stage.loops, product.dtype.itemsize
+        if not vector:
+            # Sums along vectors: a few at once hide each other's latency, and share a factor.
+            rows = max(loops, key=self.width, default=None)
+            if rows and not rows.restless and self.width(rows) >= 4 and len(self.stage.stores) == 1:
+                self.schedule.jams[rows] = 4
+                for var in self.schedule.lanes.keys() & product.detail.loops:
+                    most = 2 * self.target.vector_bytes // itemsize
+                    self.schedule.lanes[var] = min(self.schedule.lanes[var], most)
+            return
+        rows = register_tiles.row_loop(product, loops, vector)
+        if vector.restless or (rows and rows.restless):
+            return
+        columns = min([self.width(vector), *[p.extent for p in clean_parts([product], vector)]])
+        height, self.schedule.lanes[vector] = register_tiles.register_tile(
+            self.typical_width(rows) if rows else 1, columns, itemsize, self.target
+        )
+        if rows and (height := min(height, self.width(rows))) > 1:
+            self.schedule.jams[rows] = height
+
+    def typical_width(self, var: Var) -> int:
+        low, high = self.schedule.boxes[var]
+        return int(high[0] - low[0]) + 1
+
+    def jam_transpose(self, vector: Var) -> None:
+        values = stages.in_order(self.stage.stores)
+        for load in [value for value in values if value.kind == "load"]:
+            address = load.indices[0]
+            if abs(address.stride(vector) or 0) <= SHUFFLED_STRIDE:
+                continue
+            rows = next((var for var in self.stage.loops if address.stride(var) == 1), None)
+            if not rows or rows.restless:
+                continue
+            height = min(TRANSPOSED_BYTES // load.dtype.itemsize, 16, _power_of_two(self.width(rows)))
+            while height * sum(map(costs.cost_of, values)) > 2 * HEAVY_BODY:
+                height //= 2
+            if height * load.dtype.itemsize >= 16:
+                self.schedule.jams[rows] = height
+                if height <= min(self.width(vector), 16) and not vector.restless:
+                    self.schedule.lanes[vector] = max(height, self.schedule.lanes[vector])
+                return

@@ -1,0 +1,89 @@
+"""Finding the plan for a graph: by its structure in a cache, or else by running the passes."""
+
+import sys
+from collections import OrderedDict
+from typing import TYPE_CHECKING, Any
+
+from lazyt import settings
+from lazyt.ir.graph import Node
+from lazyt.runtime.cores import available_cores
+from lazyt.runtime.counters import COUNTERS
+from lazyt.runtime.recording import Choice, Structure
+
+if TYPE_CHECKING:
+    from lazyt.passes.pipeline import Lowered
+    from lazyt.runtime.plan import Plan
+
+MOST_PLANS = 1024  # each keeps its functions loaded
+MOST_BYTES = 128 << 20
+_BYTES_PER_NODE = 400
+
+
+class Plans:
+    """All the plans for one structure. They differ in what they keep and what they overwrite."""
+
+    def __init__(self, structure: Structure) -> None:
+        self.structure = structure
+        self.plain: Plan | None = None  # for the usual case: no writes, and nothing needed again
+        self.choices: dict[Any, Choice] = {}
+        self.by_choice: dict[Choice, Plan] = {}
+
+    def choice(self, held: tuple[bool, ...], revisited: tuple[int, ...]) -> Choice:
+        if (held, revisited) not in self.choices:
+            if len(self.choices) > 64:
+                self.choices.clear()
+            self.choices[held, revisited] = self.structure.choose(held, revisited)
+        return self.choices[held, revisited]
+
+    def plan(self, choice: Choice) -> "Plan":
+        if choice not in self.by_choice:
+            from lazyt.runtime.plan import Plan
+
+            plan = Plan(lower(self.structure, choice), self.structure.nodes, choice.kept)
+            COUNTERS.plans += 1
+            self.by_choice[choice] = plan
+            _trim()
+        return self.by_choice[choice]
+
+    @property
+    def nbytes(self) -> int:
+        tables = sum(plan.nbytes for plan in self.by_choice.values())
+        return tables + _BYTES_PER_NODE * len(self.structure.nodes)
+
+
+CACHE: OrderedDict[tuple[Any, ...], Plans] = OrderedDict()  # the least recently used first
+
+
+def remember(key: tuple[Any, ...], nodes: list[Node], roots: int) -> Plans:
+    plans = CACHE[key] = Plans(Structure(nodes, roots))
+    return plans
+
+
+def forget() -> None:
+    CACHE.clear()
+
+
+def lower(structure: Structure, choice: Choice) -> "Lowered":
+    # The compiler loads on first use, which keeps `import lazyt` quick.
+    from lazyt.codegen import target
+    from lazyt.passes import pipeline
+
+    roots = [structure.nodes[position] for position in choice.kept]
+    if settings.debug():
+        from lazyt.ir.printer import format_graph
+        from lazyt.ir.verifier import verify
+
+        print(format_graph(roots), file=sys.stderr)
+        verify(pipeline.fold(roots))
+    # Tiles are sized by the machine's cores, so the number of threads in use changes no plan.
+    return pipeline.lower(roots, choice.donated, target.current(), max(2, available_cores()))
+
+
+def _trim() -> None:
+    if COUNTERS.plans % 16:
+        return
+    count = sum(len(plans.by_choice) or 1 for plans in CACHE.values())
+    nbytes = sum(plans.nbytes for plans in CACHE.values())
+    while CACHE and (count > MOST_PLANS or nbytes > MOST_BYTES):
+        _, oldest = CACHE.popitem(last=False)
+        count, nbytes = count - (len(oldest.by_choice) or 1), nbytes - oldest.nbytes
