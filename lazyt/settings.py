@@ -3,6 +3,7 @@
 import os
 
 MAX_THREADS = 256
+HAS_WORKERS = os.name == "posix"  # elsewhere every kernel runs on its caller
 
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCH |= {"0": False, "false": False, "no": False, "off": False, "": False}

@@ -17,11 +17,10 @@ import time
 from string import Template
 
 from lazyt.codegen.target import Target
-from lazyt.settings import MAX_THREADS
+from lazyt.settings import HAS_WORKERS, MAX_THREADS
 
 ZERO, SCRATCH = 0, 1  # the slots that every program has
 MAX_TILES = (1 << 27) - 1
-HAS_WORKERS = hasattr(time, "CLOCK_MONOTONIC")  # everywhere but on Windows
 SPIN_NANOSECONDS = 300_000  # long enough to bridge the Python between two launches
 
 # Fault codes are kept less one, so that an unsigned minimum prefers any of them to "none".

@@ -8,7 +8,7 @@ import numpy as np
 
 from lazyt.codegen.driver import MAX_TILES, SCRATCH, ZERO
 from lazyt.codegen.jit import Library
-from lazyt.runtime import threads
+from lazyt.runtime import workers
 from lazyt.runtime.counters import COUNTERS
 from lazyt.runtime.memory import POOL
 
@@ -54,7 +54,7 @@ class Program:
         self._parallel = any(kernel.parallel and _tiles(kernel) > 1 for kernel in kernels)
         last_slot = max((max(step.slots) for step in steps if len(step.slots)), default=SCRATCH)
         self._slot_bytes = _WORD * (last_slot + 1)
-        self._run = threads.entry_point()
+        self._run = workers.entry_point()
         self.nbytes = len(self._table)
 
     def run(self, slots: bytes) -> int:
@@ -69,14 +69,14 @@ class Program:
             return self._run(self._table, slots, _CALLER_ALONE)
         if POOL.guard:
             return self._run_guarded(slots)
-        crew = threads.crew(self._parallel, self._scratch_bytes)
+        crew = workers.crew(self._parallel, self._scratch_bytes)
         return self._run(self._table, slots, crew.table)
 
     def _run_guarded(self, slots: bytes) -> int:
         """Run each kernel with fresh scratch of just its size, so that the guard pages touch it."""
         start = _WORD
         for length, scratch_bytes in zip(self._lengths, self._scratches, strict=True):
-            crew = threads.crew(self._parallel, scratch_bytes)
+            crew = workers.crew(self._parallel, scratch_bytes)
             fault = self._run(_pack(1) + self._table[start : start + length], slots, crew.table)
             if fault:
                 return fault

@@ -51,6 +51,8 @@ class _Pool:
                 except IndexError:  # another thread took it
                     break
                 self.pooled -= size
+        if self.pooled > nbytes:  # with all shelves empty: Ctrl-C cut an allocation short
+            self.pooled = 0
 
 
 POOL = _Pool()

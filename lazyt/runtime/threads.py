@@ -1,144 +1,31 @@
-"""The threads that run kernels: how many there are, starting them, and their scratch memory."""
+"""How many threads run a kernel."""
 
-import ctypes
 import operator
 import os
-import signal
-from array import array
-from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from lazyt import settings
-from lazyt.codegen import driver, target
-from lazyt.codegen.jit import Library
-from lazyt.runtime import functions, memory, pages
 from lazyt.runtime.cores import available_cores
-from lazyt.runtime.lock import LOCK
 
-__all__ = ["Crew", "available_cores", "crew", "entry_point", "get_num_threads", "set_num_threads"]
+__all__ = ["available_cores", "get_num_threads", "set_num_threads"]
 
-MAX_KEPT_SCRATCH = 8 << 20  # per thread; a larger area is allocated for each run
-
-
-class Crew(NamedTuple):
-    """Threads that are ready to run a program, each with a scratch area."""
-
-    table: bytes  # as the driver reads it
-    size: int
-    scratch_bytes: int
-    owners: Sequence[object]  # of the scratch areas
-
-
-class _Pool:
-    def __init__(self) -> None:
-        self.requested = settings.num_threads()
-        self.reset()
-
-    def reset(self) -> None:
-        """Start afresh, as a forked child must: it has no workers, and perhaps other cores."""
-        self.size = self.requested or 0  # 0 until the machine has been asked
-        self.enrolled = 0  # threads with a semaphore, the caller among them
-        self.crew = Crew(b"", 0, 0, ())
-
-
-_POOL = _Pool()
+_requested = settings.num_threads()
+_default = cache(lambda: min(available_cores(), settings.MAX_THREADS))
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_POOL.reset)
+    os.register_at_fork(after_in_child=_default.cache_clear)  # a child may move to other cores
 
 
 def get_num_threads() -> int:
     """How many threads run a large kernel, the caller among them."""
-    if not _POOL.size:
-        _POOL.size = min(available_cores(), settings.MAX_THREADS)
-    return _POOL.size if driver.HAS_WORKERS else 1
+    return (_requested or _default()) if settings.HAS_WORKERS else 1
 
 
 def set_num_threads(count: int, /) -> None:
     """Run large kernels on `count` threads from now on. Results don't depend on the number."""
+    global _requested
     if isinstance(count, bool) or not hasattr(count, "__index__"):
         raise RuntimeError(f"set_num_threads: expected an int, but got {type(count).__name__}")
     count = operator.index(count)
     if count < 1:
         raise RuntimeError(f"set_num_threads: expected a positive number, but got {count}")
-    with LOCK:
-        _POOL.size = _POOL.requested = min(count, settings.MAX_THREADS)
-        _POOL.crew = Crew(b"", 0, 0, ())
-
-
-def crew(parallel: bool, scratch_bytes: int) -> Crew:
-    """A crew with at least this much scratch, to be held while it runs. The caller holds `LOCK`."""
-    size = get_num_threads() if parallel else 1
-    kept = _POOL.crew
-    guarded = scratch_bytes and memory.POOL.guard
-    if kept.size >= size and kept.scratch_bytes >= scratch_bytes and not guarded:
-        return kept
-    if size > 1:
-        size = _start_workers(size)
-    if guarded or scratch_bytes > MAX_KEPT_SCRATCH:
-        nbytes = pages.round_up(scratch_bytes, pages.CACHE_LINE)
-        areas = [memory.allocate(nbytes) for _ in range(size)]
-        return _crew([(area.address, area) for area in areas], nbytes)
-    nbytes = max(kept.scratch_bytes, 1 << max(scratch_bytes - 1, 0).bit_length())
-    _POOL.crew = _crew([pages.ordinary(nbytes) for _ in range(max(size, kept.size))], nbytes)
-    return _POOL.crew
-
-
-@cache
-def entry_point() -> Callable[[bytes, bytes, bytes], int]:
-    """The driver's `run(program, slots, crew)`, which releases the GIL."""
-    run = ctypes.CFUNCTYPE(ctypes.c_int64)(_driver().address)
-    run.argtypes = None  # type: ignore[assignment]  # bytes pass as pointers, and faster unchecked
-    return run
-
-
-def _crew(areas: Sequence[tuple[int, object]], scratch_bytes: int) -> Crew:
-    addresses, owners = zip(*areas, strict=True)
-    return Crew(array("q", [len(areas), *addresses]).tobytes(), len(areas), scratch_bytes, owners)
-
-
-@cache
-def _driver() -> Library:
-    symbols = ("run", "enrol", "worker") if driver.HAS_WORKERS else ("run",)
-    library = functions.uncounted(driver.module(target.current()), *symbols)
-    # Workers are inside this code until the process ends, which is after Python has cleaned up.
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(library))
-    return library
-
-
-def _start_workers(size: int) -> int:
-    """Returns how many threads there are to use, which is fewer if the system refuses more."""
-    # A thread inherits its creator's mask. Signals should go to Python's threads, bar a crash's.
-    crashes = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT}
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())
-    try:
-        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals() - crashes)
-        while _POOL.enrolled < size:
-            if not _start_thread(_POOL.enrolled):
-                _POOL.size = size = max(_POOL.enrolled, 1)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    return size
-
-
-def _start_thread(number: int) -> bool:
-    word, python = ctypes.c_ssize_t, ctypes.pythonapi
-    allocate_lock = ctypes.PYFUNCTYPE(word)(("PyThread_allocate_lock", python))
-    acquire_lock = ctypes.PYFUNCTYPE(ctypes.c_int, word, ctypes.c_int)(
-        ("PyThread_acquire_lock", python)
-    )
-    start = ctypes.PYFUNCTYPE(word, word, word)(("PyThread_start_new_thread", python))
-    enrol = ctypes.PYFUNCTYPE(None, word, word)(_driver().address_of("enrol"))
-    worker = _driver().address_of("worker")
-
-    semaphore = allocate_lock()
-    if not semaphore:
-        return False
-    acquire_lock(semaphore, 1)
-    enrol(number, semaphore)
-    # Counted first: after Ctrl-C a missing worker does no harm, but two with one number would.
-    _POOL.enrolled = number + 1
-    if number and start(worker, number) == -1:
-        _POOL.enrolled = number
-        return False
-    return True
+    _requested = min(count, settings.MAX_THREADS)

@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 import pytest
-from support.native import module, python, returning
 
 from lazyt.codegen import driver, jit, target
+from support.native import module, python, returning
 
 MULTIPLY_ADD = module(
     "%x = load <16 x float>, ptr %p0\n%y = load <16 x float>, ptr %p1\n"

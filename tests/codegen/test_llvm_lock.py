@@ -2,9 +2,9 @@ import signal
 import sys
 
 import pytest
-from support.native import python
 
 from lazyt.codegen.llvm_lock import using_llvm
+from support.native import python
 
 
 def test_ctrl_c_waits_until_llvm_is_done():

@@ -3,18 +3,18 @@ import os
 import sys
 
 import pytest
-from support.native import Kernel, finish, python, returning, run, start_python, step
 
 import lazyt
 from lazyt.codegen import jit, target
-from lazyt.runtime import disk_cache, functions, threads
+from lazyt.runtime import disk_cache, functions, workers
+from support.native import Kernel, finish, python, returning, run, start_python, step
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")
 
 
 @pytest.fixture(autouse=True)
 def cache(request):
-    threads.entry_point()  # so that the driver is not among the entries
+    workers.entry_point()  # so that the driver is not among the entries
     return request.getfixturevalue("empty_cache")
 
 

@@ -4,11 +4,11 @@ import weakref
 
 import numpy as np
 import pytest
-from support.native import ADD, COPY, IDENTIFY, STORE, each, module, run, step, threads_used
 
-from lazyt.runtime import functions, memory, threads
+from lazyt.runtime import functions, memory, workers
 from lazyt.runtime.counters import stats
 from lazyt.runtime.launch import SCRATCH, ZERO, Kernel, Program
+from support.native import ADD, COPY, IDENTIFY, STORE, each, module, run, step, threads_used
 
 RETURN_WORD = module("ret i64 %w0", 1)
 
@@ -61,7 +61,7 @@ def test_a_kernel_sees_all_that_the_last_one_wrote(thread_count):
 
 
 @pytest.mark.parametrize("guard", [None, "before", "after"])
-@pytest.mark.parametrize("nbytes", [8, 1000, threads.MAX_KEPT_SCRATCH + 8])
+@pytest.mark.parametrize("nbytes", [8, 1000, workers.MAX_KEPT_SCRATCH + 8])
 def test_each_thread_has_its_own_aligned_scratch(thread_count, guard, nbytes):
     out, areas, seen = np.zeros((3, 20), np.int64)
     steps = [

@@ -7,10 +7,10 @@ import weakref
 
 import numpy as np
 import pytest
-from support.native import finish, python, start_python
 
 import lazyt
 from lazyt.runtime import memory, pages
+from support.native import finish, python, start_python
 
 MIB = 1 << 20
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork or mprotect")

@@ -1,9 +1,9 @@
 import sys
 
 import pytest
-from support.native import finish, python, start_python
 
 import lazyt
+from support.native import finish, python, start_python
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -75,9 +75,9 @@ def test_waking_leaves_every_affinity_mask_as_it_was():
 @linux
 def test_the_caller_does_the_work_of_workers_that_never_run():
     output = with_workers("""
-        from lazyt.runtime import threads
+        import lazyt.runtime.workers
 
-        threads._start_workers = lambda size: size
+        lazyt.runtime.workers._start_workers = lambda size: size
         print(set(threads_used(microseconds=0)) == {threading.get_ident()})
     """)
     assert output == "True"
