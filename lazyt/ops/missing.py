@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NoReturn
 
+from lazyt.core.methods import TensorMethods
+
 
 def missing_attribute(owner: str, name: str) -> AttributeError:
     message = f"{owner} has no attribute '{name}'"
@@ -19,3 +21,48 @@ def module_getattr(module: str) -> Callable[[str], NoReturn]:
         raise missing_attribute(module, name)
 
     return report
+
+
+class _Missing:
+    """Stands in for a method. A `__getattr__` on Tensor would slow down every attribute."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, *_: object) -> NoReturn:
+        raise AttributeError(f"lazyt does not implement torch.Tensor.{self.name}")
+
+
+def _names_that_exist(tensor: object) -> list[str]:
+    present, names = vars(type(tensor)), object.__dir__(tensor)
+    return [name for name in names if name in present or name not in _MISSING_METHODS]
+
+
+# They are set on the base class, so a method that Tensor gains later hides its entry.
+_MISSING_METHODS = frozenset(
+    """
+addbmm addbmm_ addmv addmv_ addr addr_ aminmax apply_ as_strided_scatter as_subclass backward
+baddbmm baddbmm_ cauchy_ ccol_indices chalf cholesky cholesky_inverse cholesky_solve coalesce
+col_indices const_data_ptr corrcoef cov crow_indices dense_dim dequantize det diagonal_scatter
+digamma digamma_ dim_order eig erfinv erfinv_ fill_diagonal_ float_power float_power_ frexp gcd gcd_
+geometric_ geqrf get_device grad grad_dtype grad_fn hardshrink hash_tensor histc histogram i0 i0_
+igamma igamma_ igammac igammac_ index indices inner int_repr inverse ipu is_coalesced is_cpu
+is_distributed is_inference is_ipu is_leaf is_maia is_meta is_mkldnn is_mps is_mtia is_nested
+is_pinned is_quantized is_same_size is_set_to is_shared is_signed is_sparse is_sparse_csr is_vulkan
+is_xla is_xpu istft kron layout lcm lcm_ ldexp ldexp_ log_normal_ logaddexp2 logdet lstsq lu
+lu_solve map2_ map_ matrix_exp matrix_power module_load msort mtia name narrow_copy new
+new_empty_strided nextafter nextafter_ nonzero_static orgqr ormqr output_nr pin_memory pinverse
+polygamma polygamma_ prelu q_per_channel_axis q_per_channel_scales q_per_channel_zero_points q_scale
+q_zero_point qr qscheme random_ record_stream register_hook register_post_accumulate_grad_hook
+reinforce resize resize_as resize_as_sparse_ retain_grad retains_grad row_indices select_scatter
+set_ share_memory_ slice_inverse slice_scatter slogdet smm solve sparse_dim sparse_mask
+sparse_resize_ sparse_resize_and_clear_ sspaddmm stft storage storage_type sum_to_size svd symeig
+to_dense to_mkldnn to_padded_tensor to_sparse to_sparse_bsc to_sparse_bsr to_sparse_coo
+to_sparse_csc to_sparse_csr triangular_solve unsafe_chunk unsafe_split unsafe_split_with_sizes
+untyped_storage values volatile xpu
+""".split()  # noqa: SIM905
+)
+
+for _name in _MISSING_METHODS:
+    setattr(TensorMethods, _name, _Missing(_name))
+TensorMethods.__dir__ = _names_that_exist  # type: ignore[assignment, method-assign]

@@ -12,12 +12,8 @@ from lazyt.ops.pointwise import Rule, fast_binary, is_operand
 
 Operator = Callable[[Tensor, Any], Tensor]
 
-# Each special method that is installed here, and its symbol.
-OPERATORS: dict[str, str] = {}
 
-
-def _install(name: str, symbol: str, method: Callable[..., Tensor]) -> None:
-    OPERATORS[f"__{name}__"] = symbol
+def _install(name: str, method: Callable[..., Tensor]) -> None:
     setattr(Tensor, f"__{name}__", method)
 
 
@@ -39,12 +35,12 @@ def _augmented(symbol: str, forward: Operator) -> Operator:
 def _binary(
     name: str, symbol: str, forward: Rule | Operator, reflected: Operator | None = None
 ) -> None:
-    _install(name, symbol, _operator(forward))
-    _install(f"i{name}", f"{symbol}=", _augmented(f"{symbol}=", _operator(forward)))
+    _install(name, _operator(forward))
+    _install(f"i{name}", _augmented(f"{symbol}=", _operator(forward)))
     if isinstance(forward, Rule):
-        _install(f"r{name}", symbol, _operator(reflected or forward._replace(swapped=True)))
+        _install(f"r{name}", _operator(reflected or forward._replace(swapped=True)))
     else:
-        _install(f"r{name}", symbol, _operator(lambda self, other: forward(other, self)))
+        _install(f"r{name}", _operator(lambda self, other: forward(other, self)))
 
 
 def _invert(self: Tensor) -> Tensor:
@@ -52,6 +48,9 @@ def _invert(self: Tensor) -> Tensor:
         raise TypeError(f"~ is only implemented on integer and bool tensors, not {self.dtype}")
     return unary.bitwise_not(self)
 
+
+# Makes `np.float64(2) * t` ask the tensor first.
+Tensor.__array_priority__ = 1000  # type: ignore[attr-defined]
 
 _binary("add", "+", arithmetic.ADD)
 _binary("sub", "-", arithmetic.SUB)
@@ -67,14 +66,14 @@ _binary("xor", "^", arithmetic.XOR)
 _binary("lshift", "<<", arithmetic.SHIFT_LEFT)
 _binary("rshift", ">>", arithmetic.SHIFT_RIGHT)
 
-_install("eq", "==", _operator(comparison.EQ))
-_install("ne", "!=", _operator(comparison.NE))
-_install("lt", "<", _operator(comparison.LT))
-_install("le", "<=", _operator(comparison.LE))
-_install("gt", ">", _operator(comparison.GT))
-_install("ge", ">=", _operator(comparison.GE))
+_install("eq", _operator(comparison.EQ))
+_install("ne", _operator(comparison.NE))
+_install("lt", _operator(comparison.LT))
+_install("le", _operator(comparison.LE))
+_install("gt", _operator(comparison.GT))
+_install("ge", _operator(comparison.GE))
 
-_install("neg", "-", unary.neg)
-_install("pos", "+", unary.positive)
-_install("abs", "abs", unary.abs)
-_install("invert", "~", _invert)
+_install("neg", unary.neg)
+_install("pos", unary.positive)
+_install("abs", unary.abs)
+_install("invert", _invert)

@@ -30,6 +30,7 @@ from lazyt.ops.promotion import (
     require_fit,
     value_range,
 )
+from lazyt.ops.searching import searchsorted
 
 _WORD = (1 << 64) - 1
 _HALF_WORD = (1 << 32) - 1

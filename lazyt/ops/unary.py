@@ -1,5 +1,6 @@
 """Elementwise functions of one tensor."""
 
+import builtins
 import math
 from collections.abc import Callable, Sequence
 
@@ -37,7 +38,7 @@ def _rounding(name: str) -> Rule:
 
 def _sign(x: Term) -> Term:
     if x.dtype.kind == "c":
-        length = abs(x)
+        length = builtins.abs(x)
         return f.where(length == 0, 0, f.from_parts(f.real(x) / length, f.imag(x) / length))
     return x if x.dtype.kind == "b" else (x > 0).to(x.dtype) - (x < 0).to(x.dtype)
 

@@ -11,15 +11,11 @@ from lazyt.ir.printer import format_graph
 from lazyt.ir.scalar_ops import SCALAR_OPS
 from lazyt.ir.verifier import verify
 from lazyt.passes.split_complex import split_complex
+from support.graphs import buffer
 
 C64, C128 = dtypes.complex64, dtypes.complex128
 ON_COMPLEX = [name for name, op in SCALAR_OPS.items() if "c" in op.kinds]
 FUNCTIONS = "sqrt exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"
-
-
-def buffer(values):
-    array = np.asarray(values)
-    return graph.Node(graph.Buffer(array.shape, dtypes.named(array.dtype.name)), data=array)
 
 
 def noise(*shape, dtype=C128, seed=0):
