@@ -115,8 +115,14 @@ class Accesses:
         lanes = 1 if stride == 0 else self.at.lanes
         value = b.splat(b.convert("zext", value, element), lanes)
         if stride in (0, 1):
-            b.store(value, self.at.pointer(array, element, index), streams=self.streams and lanes > 1)
-        elif stride and 0 < stride <= SHUFFLED_STRIDE and self._place_in_run(store, stride) is not None:
+            b.store(
+                value, self.at.pointer(array, element, index), streams=self.streams and lanes > 1
+            )
+        elif (
+            stride
+            and 0 < stride <= SHUFFLED_STRIDE
+            and self._place_in_run(store, stride) is not None
+        ):
             self._interleave(store, value, stride)
         else:
             for lane, pointer in enumerate(self.at.pointers(array, element, index)):

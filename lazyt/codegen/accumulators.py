@@ -33,7 +33,9 @@ class Accumulator:
         dtype = dtype or self.dtype
         return arithmetic.emit(self.b, name, dtype, dtype, operands)
 
-    def halved(self, name: str, x: Register, lanes: int = 1, dtype: DType | None = None) -> Register:
+    def halved(
+        self, name: str, x: Register, lanes: int = 1, dtype: DType | None = None
+    ) -> Register:
         while x.type.lanes > lanes:
             half = x.type.lanes // 2
             low, high = (self.b.shuffle(x, x, range(k, k + half)) for k in (0, half))
@@ -87,13 +89,17 @@ class _BlockedSum(_Total):
         super().__init__(b, name, dtype, lanes, joining)
         self.wide_dtype = dtype if name == "dot" else dtypes.float64
         wide_lanes = min(lanes, b.target.vector_bytes // dtype.itemsize) if joining else lanes
-        self.wide = Variable(constant(0, Type(arithmetic.element_type(self.wide_dtype), wide_lanes)))
+        self.wide = Variable(
+            constant(0, Type(arithmetic.element_type(self.wide_dtype), wide_lanes))
+        )
         self.variables.append(self.wide)
 
     def flush(self) -> None:
         wide = self.wide.value
         block = self.halved("add", self.total.value, wide.type.lanes)
-        self.wide.value = self.b.binary("fadd", wide, self.b.convert("fpext", block, wide.type.element))
+        self.wide.value = self.b.binary(
+            "fadd", wide, self.b.convert("fpext", block, wide.type.element)
+        )
         self.total.value = self.identity
 
     def result(self) -> Register:
@@ -155,7 +161,9 @@ class _TopK(Accumulator):
         worst = b.splat(b.load(Type(self.type.element), self.worst, changes=True), self.lanes)
         lesser, greater = (worst, values) if self.name == "largest" else (values, worst)
         is_float = self.type.is_float
-        may_win = b.compare("ult", lesser, greater) if is_float else self.apply("lt", lesser, greater)
+        may_win = (
+            b.compare("ult", lesser, greater) if is_float else self.apply("lt", lesser, greater)
+        )
         has_room = b.compare("slt", self.filled.value, self.count)
         with b.when(b.binary("or", b.any(may_win), has_room), self.variables, rarely=True):
             may_win = b.binary("or", may_win, b.splat(has_room, self.lanes))
@@ -163,9 +171,13 @@ class _TopK(Accumulator):
             lanes = b.pure(Type(f"i{self.lanes}"), f"bitcast {may_win} to i{self.lanes}", may_win)
             remaining = Variable(b.convert("zext", lanes, "i128"))
             candidates = b.call(Type("i128"), "llvm.ctpop.i128", remaining.value)
-            with b.loop(constant(0, I32), b.convert("trunc", candidates, "i32"), 1, [remaining, self.filled]):
+            with b.loop(
+                constant(0, I32), b.convert("trunc", candidates, "i32"), 1, [remaining, self.filled]
+            ):
                 bits = remaining.value
-                lane = b.convert("trunc", b.call(bits.type, "llvm.cttz.i128", bits, constant(0, I1)), "i64")
+                lane = b.convert(
+                    "trunc", b.call(bits.type, "llvm.cttz.i128", bits, constant(0, I1)), "i64"
+                )
                 remaining.value = b.binary("and", bits, b.binary("sub", bits, 1))
                 self.insert(self.pick(values, lane), b.binary("add", b.lane(positions, 0), lane))
 
@@ -181,7 +193,9 @@ class _TopK(Accumulator):
         shifting = Variable(constant(0, I1))
         with b.loop(constant(0, I64), self.count, 1, [*carried, shifting]) as place:
             cells = [b.offset(table, "i64", place) for table in (self.values, self.positions)]
-            entry = [b.load(v.value.type, c, changes=True) for v, c in zip(carried, cells, strict=True)]
+            entry = [
+                b.load(v.value.type, c, changes=True) for v, c in zip(carried, cells, strict=True)
+            ]
             belongs = b.binary(
                 "or", b.compare("sge", place, self.filled.value), self.beats(new_value, entry[0])
             )

@@ -175,7 +175,9 @@ class Builder:
     def call(self, type: Type, name: str, *operands: Register) -> Register:
         """A call of a pure function, which is declared unless `globals` defines it."""
         if name not in self.globals:
-            self.globals[name] = f"declare {type} @{name}({', '.join(str(o.type) for o in operands)})"
+            self.globals[name] = (
+                f"declare {type} @{name}({', '.join(str(o.type) for o in operands)})"
+            )
         return self.pure(type, f"call {type} @{name}({', '.join(map(str, operands))})", *operands)
 
     def intrinsic(self, name: str, *operands: Register) -> Register:

@@ -28,7 +28,7 @@ class Indexer:
         b, stride = self.b, self.stride(index)
         if stride == 0:
             return self.scalar(index)
-        if stride == 1 and -(2**31) <= index.low and index.high < 2**31:
+        if stride == 1 and index.low >= -(2**31) and index.high < 2**31:
             # Narrow lanes convert to floats in one instruction; LLVM sees through the widening.
             first = b.splat(b.convert("trunc", self.scalar(index), "i32"), self.lanes)
             return b.convert("sext", b.binary("add", first, self.lane_numbers("i32")), "i64")
@@ -78,7 +78,9 @@ class Indexer:
         if isinstance(atom, Var):
             if atom != self.vector or not spread:
                 return self.counters[atom]
-            return b.binary("add", b.splat(self.counters[atom], self.lanes), self.lane_numbers("i64"))
+            return b.binary(
+                "add", b.splat(self.counters[atom], self.lanes), self.lane_numbers("i64")
+            )
         if isinstance(atom, Lookup):
             value = self.values[atom.value]
             last = self.arguments.integer(atom.high, atom)

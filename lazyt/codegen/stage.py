@@ -80,7 +80,9 @@ class _Emitter:
             stop = b.binary("add", start, length)
         with self.steps(loop, start, stop, step, totals) as counter:
             backs_up = loop.overlaps and step > 1
-            place = b.intrinsic("smin", counter, b.binary("sub", stop, step)) if backs_up else counter
+            place = (
+                b.intrinsic("smin", counter, b.binary("sub", stop, step)) if backs_up else counter
+            )
             self.at.counters[var] = place
             if loop.is_vector:
                 repeated = b.binary("sub", counter, place) if backs_up and loop.bounds else None
@@ -105,7 +107,9 @@ class _Emitter:
             stop = b.binary("sub", stop, length)
         with self.steps(loop, start, stop, 1, totals) as place:
             for first, length in covered:
-                place = b.select(b.compare("sge", place, first), b.binary("add", place, length), place)
+                place = b.select(
+                    b.compare("sge", place, first), b.binary("add", place, length), place
+                )
             self.at.counters[loop.var] = place
             self.nest(loop.rest, totals)
 

@@ -145,7 +145,9 @@ class Index(_Expression):
         ]
         _, rest = self._divided(n)
         if rest.high >= n:
-            _, rest = dot(unwrapped, [factor for _, factor in self.terms], self.constant)._divided(n)
+            _, rest = dot(unwrapped, [factor for _, factor in self.terms], self.constant)._divided(
+                n
+            )
         if rest.high < n:
             return rest
         if split := rest._with_small_part(n):
@@ -299,7 +301,9 @@ def dot(parts: Iterable[Index | Atom], factors: Iterable[int], constant: int = 0
     return Index(tuple([total[key] for key in sorted(total) if total[key][1]]), constant)
 
 
-def axes_of(shape: Iterable[int], prefix: str = "i", first: int = 0) -> tuple[list[Var], list[Index]]:
+def axes_of(
+    shape: Iterable[int], prefix: str = "i", first: int = 0
+) -> tuple[list[Var], list[Index]]:
     """A loop for each axis longer than one, and the Index of every axis."""
     loops: list[Var] = []
     indices = []

@@ -24,7 +24,9 @@ class IndexMap(View):
     def interpret(self, x: Any) -> Any:
         grid = np.indices(self.shape, sparse=True)
         at = {var: (grid[axis], grid[axis]) for var, axis in self.variables().items()}
-        return np.broadcast_to(x[tuple([index.bounds(at)[0] for index in self.indices])], self.shape)
+        return np.broadcast_to(
+            x[tuple([index.bounds(at)[0] for index in self.indices])], self.shape
+        )
 
 
 class Pack(Op):

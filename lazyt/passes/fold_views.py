@@ -1,6 +1,6 @@
 """Turn each chain of views into one index map.
 
-    y = x.reshape(4, 6).T[1:]       =>      y[a0, a1] = x[a0 + 6*a1 + 1]
+y = x.reshape(4, 6).T[1:]       =>      y[a0, a1] = x[a0 + 6*a1 + 1]
 """
 
 from collections.abc import Sequence

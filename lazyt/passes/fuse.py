@@ -174,13 +174,13 @@ class _Fusion:
             return None
         earliest = max((host.number for host, _ in requests), default=0)
         for host in self.by_loops[loops][:-5:-1]:
-            reads = [where for reader, where in requests if reader is host]
+            reads = [(i, r.loops) for (reader, i), r in requests.items() if reader is host]
             if (
                 host.number >= earliest
                 and host.is_output == (array.role == "output")
                 and host.values < MOST_VALUES
                 and not host.has_product
-                and all(where == at for where in reads)
+                and all(read == (at, loops) for read in reads)
                 and (reads or not profile.sources.isdisjoint(host.sources))
                 and (reads or profile.folds in host.sources)
             ):

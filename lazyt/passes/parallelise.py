@@ -27,7 +27,9 @@ def _cut(kernel: Kernel, target: Target, cores: int) -> None:
     (schedule,) = kernel.schedules
     stage = schedule.stage
     points = costs.trips(stage.loops)
-    touched = min(sum(array.nbytes for array in stage.inputs + stage.outputs), 4 * costs.work(stage))
+    touched = min(
+        sum(array.nbytes for array in stage.inputs + stage.outputs), 4 * costs.work(stage)
+    )
     cycles = points * costs.cycles_per_point(stage, target) + touched * MEMORY_CYCLES
     if cycles < costs.PARALLEL_CYCLES:
         return

@@ -52,7 +52,9 @@ def clean_parts(sinks: Sequence[Value], var: Var) -> list[Var]:
             parts.append(part)
         elif cuts:
             pieces = pairwise([part.low, *cuts, part.high + 1])
-            pending += [var.within(start, stop) for start, stop in pieces if stop - start >= shortest]
+            pending += [
+                var.within(start, stop) for start, stop in pieces if stop - start >= shortest
+            ]
     size = sum(map(costs.cost_of, values))
     parts.sort(key=lambda part: (-part.extent, part.low))
     if var.restless:  # which parts are sizeable would change with the length
@@ -134,7 +136,9 @@ class _Nester:
             return False
         if loop.bounds and loop.bounds[0].terms:
             return False
-        low, high = self.schedule.boxes.get(var, (var.low, var.high)) if not loop.bounds else (0, var.high)
+        low, high = (
+            self.schedule.boxes.get(var, (var.low, var.high)) if not loop.bounds else (0, var.high)
+        )
         for span in loop.spans:
             widths = _overlap(low, high, span.var)
             left = widths[widths < loop.step] if loop.overlaps else widths % loop.step
@@ -147,7 +151,9 @@ class _Nester:
         for folds in stages.sibling_folds(sinks):
             terms = [Value("term", f.dtype, f.args, (), number) for number, f in enumerate(folds)]
             loops = folds[0].detail.loops
-            vector = None if in_vector else next((v for v in loops if v in self.schedule.lanes), None)
+            vector = (
+                None if in_vector else next((v for v in loops if v in self.schedule.lanes), None)
+            )
             lanes = self.schedule.lanes[vector] if vector else 1
             flushes = _flushes(folds, vector, lanes)
             loop = self.fold_loops(terms, folds, 0, vector, flushes, in_vector)
@@ -198,7 +204,9 @@ def _flushes(folds: list[Value], vector: Var | None, lanes: int) -> dict[Var, in
     block = SUM_BLOCK if "add" in names else PRODUCT_BLOCK
     if costs.fold_trips(folds[0]) <= 2 * block * lanes and not any(v.restless for v in loops):
         return {}
-    long = [var for var in loops if var.restless or var.extent > 4 * (lanes if var == vector else 1)]
+    long = [
+        var for var in loops if var.restless or var.extent > 4 * (lanes if var == vector else 1)
+    ]
     var = long[-1] if long else loops[0]
     inside = costs.trips(loops[loops.index(var) + 1 :])
     return {var: max(1, block // inside)}

@@ -56,9 +56,7 @@ def _set_aside(stage: Stage, home: Array) -> list[Kernel]:
     unsafe: set[Value] = set()
     stays: set[Value] = {store}  # the store, and what combines with the element that it replaces
     for value in stages.in_order([store]):
-        if value.kind == "load" and value.detail is store.detail:
-            stays.add(value)
-        elif not stays.isdisjoint(value.sources()):
+        if (value.kind == "load" and value.detail is store.detail) or not stays.isdisjoint(value.sources()):
             stays.add(value)
         elif not unsafe.isdisjoint(value.sources()) or _collides(value, store, home):
             unsafe.add(value)

@@ -1,6 +1,6 @@
 """Give every array its memory. One that has been read for the last time passes it on.
 
-    t0 = f(x);  t1 = g(t0);  t2 = h(t1);  y = k(t2)      =>      t0 and t2 share a block
+t0 = f(x);  t1 = g(t0);  t2 = h(t1);  y = k(t2)      =>      t0 and t2 share a block
 """
 
 from collections.abc import Iterable, Sequence
@@ -43,7 +43,7 @@ def _share(uses: Sequence[Iterable[Array]]) -> tuple[list[int], dict[Array, int]
         for array in [array for array in arrays if array not in blocks]:
             near = [block for block in free if array.nbytes / 2 <= sizes[block] <= array.nbytes * 4]
             if near:
-                blocks[array] = min(near, key=lambda block: abs(sizes[block] - array.nbytes))  # noqa: B023
+                blocks[array] = min(near, key=lambda block: abs(sizes[block] - array.nbytes))
                 free.remove(blocks[array])
             else:
                 blocks[array] = len(sizes)
@@ -54,7 +54,9 @@ def _share(uses: Sequence[Iterable[Array]]) -> tuple[list[int], dict[Array, int]
 
 
 def _plan_scratch(kernel: Kernel) -> None:
-    uses = [[a for a in stage.inputs + stage.outputs if a.role == "scratch"] for stage in kernel.stages]
+    uses = [
+        [a for a in stage.inputs + stage.outputs if a.role == "scratch"] for stage in kernel.stages
+    ]
     sizes, blocks = _share(uses)
     offsets = []
     for size in sizes:

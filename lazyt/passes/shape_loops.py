@@ -1,10 +1,10 @@
 """Give each stage the loops that suit its addresses: split, merged or unrolled.
 
-    for y in 0..4, x in 0..6:  out[6*y + x] = a[6*y + x]     =>   for x in 0..24:  out[x] = a[x]
+for y in 0..4, x in 0..6:  out[6*y + x] = a[6*y + x]     =>   for x in 0..24:  out[x] = a[x]
 
-    for x in 0..8:  out[x] = a[x % 2, x // 2]                =>   for x in 0..4:
-                                                                      out[2*x] = a[0, x]
-                                                                      out[2*x + 1] = a[1, x]
+for x in 0..8:  out[x] = a[x % 2, x // 2]                =>   for x in 0..4:
+                                                                  out[2*x] = a[0, x]
+                                                                  out[2*x + 1] = a[1, x]
 """
 
 from collections.abc import Iterator, Sequence
@@ -77,7 +77,9 @@ def _divisor(sinks: Sequence[Value], var: Var) -> int | None:
         for index in _indices(sinks)
         for atom, _ in index.terms
         if isinstance(atom, Bend) and atom.kind in ("div", "mod") and atom.inner.factor_of(var) == 1
-        if atom.inner.constant == 0 and var.extent % atom.argument == 0 and var.extent > atom.argument
+        if atom.inner.constant == 0
+        and var.extent % atom.argument == 0
+        and var.extent > atom.argument
     ]
     return min(divisors, default=None)
 
@@ -115,7 +117,10 @@ def _split_one(schedule: Schedule) -> bool:
         n = None if var in stage.ordered else _divisor(stage.stores, var)
         if n and not (low % n).any() and not ((high + 1) % n).any():
             outer, inner, index = _halves(var, n)
-            schedule.boxes[outer], schedule.boxes[inner] = (low // n, high // n), (low * 0, high % n)
+            schedule.boxes[outer], schedule.boxes[inner] = (
+                (low // n, high // n),
+                (low * 0, high % n),
+            )
             _replace_loops(schedule, [var], [outer, inner], {var: index})
             return True
     return False

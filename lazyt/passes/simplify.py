@@ -80,7 +80,11 @@ def _has_no_choice(node: Node) -> bool:
 def _joined(parts: list[Node], op: graph.Concat) -> Node:
     if len(parts) <= MOST_FUSED_PARTS:
         return parts[0] if len(parts) == 1 else build.concat(parts, op.axis)
-    result, strides, start = Node(lowered.Blank(op.shape, op.dtype)), build.dense_strides(op.shape), 0
+    result, strides, start = (
+        Node(lowered.Blank(op.shape, op.dtype)),
+        build.dense_strides(op.shape),
+        0,
+    )
     for part in parts:
         result = build.update(result, part, strides, start * strides[op.axis])
         start += part.shape[op.axis]

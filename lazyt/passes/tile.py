@@ -19,10 +19,11 @@ from lazyt.codegen.target import Target
 from lazyt.ir import build
 from lazyt.ir.index import Var
 from lazyt.ir.loops import Boxes, Kernel, Schedule, Step
+from lazyt.ir.lowered import Pack
 from lazyt.ir.stages import Array, LibraryCall, Stage
 from lazyt.passes import costs, regions
 from lazyt.passes.regions import Region
-from lazyt.passes.register_tiles import product_granules
+from lazyt.passes.register_tiles import product_granules, product_of
 
 MOST_STAGES = 24
 MOST_TILES = 1 << 17
@@ -32,7 +33,10 @@ CALL = 60
 ROW = 12
 CUT_ROW = 120  # a row that starts a new stream from memory
 KERNEL = 2000
-STORED_BYTE = 0.15  # written out and read back
+STORED_BYTE = 0.2  # written out and read back
+STREAMED_BYTE = 0.04  # read while the CPU is busy multiplying
+PANEL_BYTES = 3  # that a product reads per cycle, which hurts once they have left the cache
+PACKED_GAIN = 1.5  # of a product whose operand comes a panel at a time
 
 Tile = dict[Var, int]
 
@@ -44,6 +48,7 @@ class _Member(NamedTuple):
     scratch: int  # bytes per point
     rereads: float  # bytes per point that it reads from memory, as another stage does
     last_reader: int  # in the group's list, which starts at the last stage
+    rows: tuple[frozenset[Var], int] | None  # a product's unpacked factor: its loops, bytes per row
 
 
 @dataclass
@@ -101,7 +106,7 @@ class _Model:
 
     def alone(self, stage: Stage, boundary: str) -> _Group:
         cycles = costs.cycles_per_point(stage, self.target)
-        member = _Member(stage, regions.own_region(stage), cycles, 0, 0, 0)
+        member = _Member(stage, regions.own_region(stage), cycles, 0, 0, 0, _rows(stage))
         granules = {var: 1 if var.extent > 4 else var.extent for var in stage.loops}
         if stage.loops:
             granules[stage.loops[-1]] = LINE
@@ -111,7 +116,7 @@ class _Model:
 
     def time_alone(self, stage: Stage, cycles_per_point: float) -> float:
         points = costs.trips(stage.loops)
-        cycles = points * cycles_per_point
+        cycles = points * cycles_per_point + costs.trips(stage.loops[:-1]) * ROW
         threads = min(self.cores, points) if cycles > costs.PARALLEL_CYCLES else 1
         return KERNEL + cycles / threads
 
@@ -123,11 +128,15 @@ class _Model:
         scratch = sum(array.dtype.itemsize for array in stage.outputs)
         points = costs.trips(stage.loops)
         others = {array for member in group.members for array in member.stage.inputs}
-        shared = sum(array.nbytes for array in stage.inputs if array in others and array.role == "input")
-        members = [*group.members, _Member(stage, region, cycles, scratch, shared / points, readers[0])]
+        shared = sum(array.nbytes for array in stage.inputs if array in others)
+        rereads = min(shared / points, cycles * self.target.vector_bytes)
+        new = _Member(stage, region, cycles, scratch, rereads, readers[0], _rows(stage))
+        members = [*group.members, new]
         best_tile, best = self.best_tile(members, group.granules)
         saved = (points * scratch + shared) * STORED_BYTE / self.cores
-        if best > group.cycles + self.time_alone(stage, cycles) + saved:
+        apart = group.cycles + self.time_alone(stage, cycles) + saved
+        is_packed = any(isinstance(node.op, Pack) for node in stage.nodes[-1:])
+        if best > apart * (PACKED_GAIN if is_packed else 1.02):
             return f"{stage.reason}, and each tile of its reader would need too much of it"
         group.members, group.tile, group.cycles = members, best_tile, best
         return ""
@@ -146,7 +155,9 @@ class _Model:
                 break
             times = [self.time(members, half) for half in halves]
             # Of near equals take the outermost loop, which keeps a tile's memory in one piece.
-            time, tile = next(p for p in zip(times, halves, strict=True) if p[0] <= 1.001 * min(times))
+            time, tile = next(
+                p for p in zip(times, halves, strict=True) if p[0] <= 1.001 * min(times)
+            )
             if time < best:
                 best, best_tile = time, tile
             elif time > 1.5 * best:
@@ -154,22 +165,29 @@ class _Model:
         return best_tile, best
 
     def time(self, members: list[_Member], tile: Tile) -> float:
-        cycles = traffic = rereads = 0.0
+        cycles = traffic = rereads = in_products = 0.0
         live = [0.0] * len(members)
         for number, member in enumerate(members):
-            points, run, is_whole = 1.0, 1.0, True
+            points, run, rows, is_whole = 1.0, 1.0, 1.0, True
             for var in reversed(member.stage.loops):
                 length = min(var.extent, member.region[var].length(tile))
                 points *= length
+                rows *= length if member.rows and var in member.rows[0] else 1
                 if is_whole:
                     run, is_whole = points, length == var.extent
-            is_cut = run < points and run < member.stage.loops[-1].extent
+            touches_memory = number in (0, len(members) - 1)
+            is_cut = touches_memory and run < points and run < member.stage.loops[-1].extent
             cycles += CALL + points * member.cycles + points / run * (CUT_ROW if is_cut else ROW)
+            if member.rows:
+                in_products += points * member.cycles
+                cycles += rows * member.rows[1] * STREAMED_BYTE
             traffic += points * (member.scratch + member.rereads)
             rereads = max(rereads, points * member.rereads)
             for moment in range(member.last_reader, number + 1):
                 live[moment] += points * member.scratch
-        cycles += traffic * self.cycles_per_byte(max(live) + rereads)
+        per_byte = self.cycles_per_byte(max(live) + rereads)
+        cycles += traffic * per_byte
+        cycles += in_products * max(0, per_byte - STORED_BYTE / 2) * PANEL_BYTES
         tiles = _count(tile)
         if tiles == 1 or cycles * tiles < costs.PARALLEL_CYCLES:
             return KERNEL + cycles * tiles
@@ -183,6 +201,18 @@ class _Model:
         if working_set <= self.target.l2_bytes * 0.6:
             return 0.015 + 0.002 * log2(working_set / self.target.l1_bytes / 0.6)
         return STORED_BYTE * (1 + 0.2 * log2(working_set / self.target.l2_bytes / 0.6))
+
+
+def _rows(stage: Stage) -> tuple[frozenset[Var], int] | None:
+    product = product_of(stage.stores)
+    factors = (
+        [f for f in product.args if stage.loops[-1] not in f.variables]
+        if product and stage.loops
+        else []
+    )
+    if not product or not factors:
+        return None
+    return factors[0].variables, costs.fold_trips(product) * product.dtype.itemsize
 
 
 def _count(tile: Tile) -> int:
@@ -210,4 +240,6 @@ def _make_scratch(array: Array, stage: Stage, boxes: Boxes) -> None:
         shape[-1] = -(-shape[-1] // per_line) * per_line
     array.role, array.shape = "scratch", tuple(shape)
     array.strides = build.dense_strides(array.shape)
-    array.origin = sum(boxes[v][0] * step for v, step in zip(loops, array.strides, strict=True) if v)
+    array.origin = sum(
+        boxes[v][0] * step for v, step in zip(loops, array.strides, strict=True) if v
+    )

@@ -49,8 +49,10 @@ class _Vectoriser:
     def choose(self) -> None:
         stage, stores = self.stage, self.stage.stores
         scans = stage.of_kind("scan")
-        candidates = stage.loops[-1:] if scans else [v for v in stage.loops if v not in stage.ordered]
-        if any(fold.detail.name in ("largest", "smallest") for fold in stage.of_kind("fold")):
+        folds = stage.of_kind("fold")
+        barred = stage.ordered.union(*[fold.indices[0].variables for fold in folds])
+        candidates = stage.loops[-1:] if scans else [v for v in stage.loops if v not in barred]
+        if any(fold.detail.name in ("largest", "smallest") for fold in folds):
             candidates = []
         options = [self.along(stores, var, stage.loops[-1:]) for var in reversed(candidates)]
         _, choices = min([*options, self.without_vectors(stores)], key=lambda option: option[0])
@@ -72,7 +74,9 @@ class _Vectoriser:
         sizes = [value.dtype.itemsize for value in values if value.kind not in ("fold", "store")]
         return self.target.vector_bytes // max(sizes, default=4)
 
-    def along(self, sinks: Sequence[Value], var: Var, inner: Sequence[Var]) -> tuple[float, Choices]:
+    def along(
+        self, sinks: Sequence[Value], var: Var, inner: Sequence[Var]
+    ) -> tuple[float, Choices]:
         """The cost of one element if vectors run along `var`."""
         width = self.width(var)
         lanes = min(self.native_lanes(sinks, var), _power_of_two(width))
@@ -95,7 +99,9 @@ class _Vectoriser:
 
     def terms(self, fold: Value) -> int:
         is_blocked = fold.indices[0].terms
-        return costs.fold_trips(fold) if is_blocked else prod(map(assumed_extent, fold.detail.loops))
+        return (
+            costs.fold_trips(fold) if is_blocked else prod(map(assumed_extent, fold.detail.loops))
+        )
 
     def cost(self, sinks: Sequence[Value], var: Var, lanes: int, inner: Sequence[Var]) -> float:
         total = self.straight_cost(sinks, var, lanes, inner)
@@ -122,7 +128,9 @@ class _Vectoriser:
     def lanes(self, sinks: Sequence[Value], var: Var) -> int:
         values = [value for value in stages.in_order(sinks) if var in value.variables]
         lanes = native = self.native_lanes(sinks, var)
-        strides = [costs.inner_stride(v.indices[0], var) for v in values if v.kind in ("load", "store")]
+        strides = [
+            costs.inner_stride(v.indices[0], var) for v in values if v.kind in ("load", "store")
+        ]
         is_regular = all(s is not None and abs(s) <= SHUFFLED_STRIDE for s in strides)
         body = sum(map(costs.cost_of, values))
         folds = sum(value.kind == "fold" for value in values)
@@ -182,7 +190,9 @@ class _Vectoriser:
             rows = next((var for var in self.stage.loops if address.stride(var) == 1), None)
             if not rows or rows.restless:
                 continue
-            height = min(TRANSPOSED_BYTES // load.dtype.itemsize, 16, _power_of_two(self.width(rows)))
+            height = min(
+                TRANSPOSED_BYTES // load.dtype.itemsize, 16, _power_of_two(self.width(rows))
+            )
             while height * sum(map(costs.cost_of, values)) > 2 * HEAVY_BODY:
                 height //= 2
             if height * load.dtype.itemsize >= 16:

@@ -77,7 +77,9 @@ def realize_in_place(write: Node) -> None:
             nodes, plans, choice = prepare([write])
         with _uninterrupted():
             _run(plans.plan(Choice((0,), (nodes.index(bottom),))), nodes)
-            if write.data is not bottom.data:  # all of it was replaced, so the plan had no use for it
+            if (
+                write.data is not bottom.data
+            ):  # all of it was replaced, so the plan had no use for it
                 size = (write.nbytes,)
                 bottom.data.array(size, "u1")[...] = write.data.array(size, "u1")
 

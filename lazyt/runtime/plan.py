@@ -33,7 +33,11 @@ class Plan:
         self.pack = struct.Struct(f"16x{memories}Q{''.join(formats)}").pack
         linker = _Linker(lowered, self.inputs, self.scalars)
         self.results = [
-            (position, graph.Buffer(nodes[position].shape, nodes[position].dtype), linker.memory(array))
+            (
+                position,
+                graph.Buffer(nodes[position].shape, nodes[position].dtype),
+                linker.memory(array),
+            )
             for position, array in zip(kept, lowered.results, strict=True)
         ]
         self.parts: list[launch.Program | _Routine] = []
