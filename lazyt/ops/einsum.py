@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lazyt.core.tensor import Tensor, wrap
-from lazyt.ir import build
+from lazyt.ir import build, dtypes
 from lazyt.ir.graph import Node, Shape
 from lazyt.ops.define import op
 from lazyt.ops.products import contract_by_label
@@ -46,6 +46,9 @@ def einsum(equation: Any, *operands: Any) -> Tensor:
     if len(distinct) == 1:
         return _rearrange(*distinct[0], output)
     dtype = result_type(*operands)
+    uses = Counter([*output, *(label for _, labels in distinct for label in labels)])
+    if dtype.kind in "bui" and 1 in uses.values():  # a plain sum, which widens integers
+        dtype = dtypes.int64
     terms = [_without_unit_axes(widened(x, dtype), labels, output) for x, labels in distinct]
     for step in _order(tuple([(term.labels, term.value.shape) for term in terms]), output):
         joined, *waiting = [terms.pop(i) for i in sorted(step, reverse=True)][::-1]

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from lazyt.core.arguments import site
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import build, dtypes
 from lazyt.ir.build import apply, literal
 from lazyt.ir.graph import Node
 from lazyt.ops.define import op
+from lazyt.ops.indices import checked
 from lazyt.ops.promotion import Operand, compute_dtype, operand, result_type
 from lazyt.ops.reducing import require_choice, require_kind, take_along
 from lazyt.ops.sorting import sorted_values
@@ -52,9 +52,7 @@ def _checked_sorter(sorter: Tensor, sequence: Node) -> Node:
             f"searchsorted(): sorter must be int64 of size {list(sequence.shape)}, "
             f"not {sorter.dtype} of size {list(sorter.shape)}"
         )
-    in_range = (sorter >= 0) & (sorter < sequence.shape[-1])
-    error = site(RuntimeError, "searchsorted(): sorter index out of range")
-    return build.check(sorter._read(), in_range._read(), error)
+    return checked("searchsorted", sorter._read(), sorter.ndim - 1, sequence.shape[-1])
 
 
 @op(method=False, out=True)

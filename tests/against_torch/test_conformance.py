@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 
 import pytest
+
 from against_torch.conformance.cases import NotApplicable, cases_of, difference
 from against_torch.conformance.catalog import OPS
 from against_torch.conformance.known_differences import reason_for

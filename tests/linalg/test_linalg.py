@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support.numeric import assert_close, normal
 
 import lazyt as lt
 from lazyt import linalg
+from support.numeric import assert_close, normal
 
 
 def test_inverses():

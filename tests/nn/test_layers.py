@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from support.numeric import assert_close, normal
 
 import lazyt as lt
 import lazyt.nn.functional as F
+from support.numeric import assert_close, normal
 
 
 def softmax(a):
@@ -102,9 +102,9 @@ def test_losses():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda x: F.embedding(lt.tensor([-1]), x).tolist(), IndexError, "2 rows.*test_layers.py"),
-        (lambda x: F.one_hot(lt.tensor([3]), 3).tolist(), RuntimeError, "from 0 to 2"),
-        (lambda x: F.cross_entropy(x, lt.tensor([0, 3])).item(), IndexError, "3 classes"),
+        (lambda x: F.embedding(lt.tensor([-1]), x).tolist(), IndexError, "size 2.*test_layers.py"),
+        (lambda x: F.one_hot(lt.tensor([3]), 3).tolist(), RuntimeError, "one_hot.*size 3"),
+        (lambda x: F.cross_entropy(x, lt.tensor([0, 3])).item(), IndexError, "entropy.*size 3"),
         (lambda x: F.cross_entropy(x, lt.tensor([0])), ValueError, r"target of size \[2\]"),
         (lambda x: F.layer_norm(x, (2,)), RuntimeError, r"\[2\] must end .*\[2, 3\]"),
         (lambda x: F.linear(x, x.T), RuntimeError, r"weight \[3, 2\]"),

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support.numeric import assert_close, normal
 
 import lazyt as lt
 from lazyt.ir import graph
+from support.numeric import assert_close, normal
 
 
 @pytest.mark.parametrize(

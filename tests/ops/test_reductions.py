@@ -2,9 +2,9 @@ from math import inf, nan
 
 import numpy as np
 import pytest
-from support.numeric import assert_close, normal
 
 import lazyt as lt
+from support.numeric import assert_close, normal
 
 
 @pytest.mark.parametrize("name", ["sum", "mean", "amax", "amin", "prod"])

@@ -2,9 +2,9 @@ from math import nan
 
 import numpy as np
 import pytest
-from support.numeric import assert_close, normal
 
 import lazyt as lt
+from support.numeric import assert_close, normal
 
 
 @pytest.mark.parametrize("dim", [0, 1])

@@ -2,9 +2,9 @@ from math import inf, nan
 
 import numpy as np
 import pytest
-from support.numeric import assert_close, normal
 
 import lazyt as lt
+from support.numeric import assert_close, normal
 
 
 @pytest.mark.parametrize("dtype", [lt.float16, lt.float32, lt.float64])
@@ -90,7 +90,10 @@ def test_isin(count):
         (lambda x: x.quantile(1.5), r"range \[0, 1\]"),
         (lambda x: x.quantile(x[0] * 2).tolist(), r"range \[0, 1\].*test_sorting.py"),
         (lambda x: lt.bucketize(x, x), "must be 1-d"),
-        (lambda x: lt.searchsorted(x, x, sorter=x.long() * 3).tolist(), "sorter index"),
+        (
+            lambda x: lt.searchsorted(x, x, sorter=x.long() * 3).tolist(),
+            "searchsorted.*out of bounds",
+        ),
         (lambda x: (-x[0]).long().bincount(), "non-negative"),
     ],
 )

@@ -2,12 +2,13 @@
 
 from math import inf, sqrt
 
-from lazyt.core.arguments import as_int, site
+from lazyt.core.arguments import as_int
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import build, dtypes
 from lazyt.ir.build import apply, const, literal
-from lazyt.ir.graph import Node, Site
+from lazyt.ir.graph import Node
 from lazyt.ops.define import op
+from lazyt.ops.indices import checked
 from lazyt.ops.norms import limit_norms
 from lazyt.ops.products import common_dtype, matrix_product
 from lazyt.ops.random import rand
@@ -116,13 +117,6 @@ def _masked(scores: Node, mask: Tensor | None, is_causal: bool, dtype: dtypes.DT
     return apply("add", scores, build.cast(term, scores.dtype))
 
 
-def checked_classes(indices: Node, count: int, error: Site) -> Node:
-    """`indices`, which raise at realisation unless they are in 0..count-1."""
-    zero, end = literal(0, indices.dtype), const(count, indices.dtype)
-    ok = apply("and", apply("le", zero, indices), apply("lt", indices, end))
-    return build.check(indices, ok, error)
-
-
 @op(method=False)
 def embedding(
     input: Tensor,
@@ -140,12 +134,7 @@ def embedding(
     count, width = weight.shape
     if padding_idx and not -count <= padding_idx < count:
         raise AssertionError(f"embedding(): padding_idx {padding_idx} is not among {count} rows")
-    error = site(IndexError, f"embedding(): index out of range for {count} rows")
-    if count == 0 and input.numel():
-        raise error.exception()
-    rows = checked_classes(
-        build.reshape(widened(input, dtypes.int64), (*input.shape, 1)), count, error
-    )
+    rows = checked("embedding", build.reshape(input._read(), (*input.shape, 1)), 0, count)
     shape, places = (*input.shape, width), (rows, input.ndim)
     result = build.gather(weight._read(), shape, places)
     if max_norm is not None:
@@ -167,6 +156,6 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
         raise RuntimeError(
             f"one_hot(): no class can be among {count}, for size {list(input.shape)}"
         )
-    error = site(RuntimeError, f"one_hot(): class values must be from 0 to {count - 1}")
-    classes = checked_classes(build.reshape(input._read(), (*input.shape, 1)), count, error)
+    column = build.reshape(input._read(), (*input.shape, 1))
+    classes = checked("one_hot", column, input.ndim, count)
     return wrap(build.cast(apply("eq", classes, build.iota(count)), dtypes.int64))

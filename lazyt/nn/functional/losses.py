@@ -2,11 +2,10 @@
 
 import warnings
 
-from lazyt.core.arguments import site
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
-from lazyt.nn.functional.dense import checked_classes
 from lazyt.ops.define import op
+from lazyt.ops.indices import checked
 from lazyt.ops.promotion import compute_dtype, result_type
 from lazyt.ops.reducing import require_choice, require_kind, take_along, widened
 from lazyt.ops.softmax import log_softmax
@@ -116,6 +115,5 @@ def _classes(input: Tensor, target: Tensor, axis: int, ignore_index: int) -> tup
         )
     target, count = target.long(), input.shape[axis]
     counted = target != ignore_index
-    error = site(IndexError, f"cross_entropy(): a target is out of bounds for {count} classes")
     classes = target.where(counted, 0).unsqueeze(axis)._read()
-    return counted, wrap(checked_classes(classes, count, error))
+    return counted, wrap(checked("cross_entropy", classes, axis, count))

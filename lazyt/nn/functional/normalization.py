@@ -64,6 +64,8 @@ def batch_norm(
     Training also moves the running statistics towards the batch's, in place.
     """
     shape = input._layout.shape
+    if shape == (0,):
+        return input.clone()
     if len(shape) < 2:
         raise RuntimeError(f"batch_norm(): expected size [N, C, ...], but got {list(shape)}")
     if eps < 0 or (training and eps == 0):

@@ -6,13 +6,15 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
+
+import lazyt
 from against_torch.conformance import compare
 from against_torch.conformance.catalog import Form, dtypes_of, forms_of
 from against_torch.conformance.convert import copy_arguments, is_expressible, map_leaves, to_torch
 
-import lazyt
-
+SEED = 1234
 SUBSET_SAMPLES_PER_DTYPE = 4
 ROUNDING = "as near as torch to the float64 answer"
 MISSING_IN_TORCH = re.compile("not implemented|not supported|does not support|doesn't support")
@@ -52,17 +54,24 @@ def cases_of(info, everything):
     forms = forms_of(info)
     for dtype in dtypes_of(info):
         chooser = random.Random(f"{info.full_name} {dtype}")
-        with warnings.catch_warnings(action="ignore"):
-            samples = [s for s in info.sample_inputs("cpu", dtype) if is_usable(s)]
+        samples = generate(info.sample_inputs_func, info, "cpu", dtype, False)
         if not everything:
             samples = chooser.sample(samples, min(len(samples), SUBSET_SAMPLES_PER_DTYPE))
-        for sample in samples:
+        for sample in filter(is_usable, samples):
             others = forms[1:] if everything else chooser.sample(forms[1:], min(1, len(forms) - 1))
             yield from (Case(info, form, sample) for form in [forms[0], *others])
     if info.error_inputs_func:
-        with warnings.catch_warnings(action="ignore"):
-            samples = [error.sample_input for error in info.error_inputs("cpu")]
+        samples = [error.sample_input for error in generate(info.error_inputs_func, info, "cpu")]
         yield from (Case(info, forms[0], s, must_raise=True) for s in samples if is_usable(s))
+
+
+def generate(generator, *arguments):
+    """What one of an OpInfo's generators yields. Its own methods reseed for each item, slowly."""
+    torch.default_generator.manual_seed(SEED)
+    random.seed(SEED)
+    np.random.seed(SEED)
+    with warnings.catch_warnings(action="ignore"):
+        return list(generator(*arguments))
 
 
 def is_usable(sample):

@@ -1,9 +1,10 @@
 """When two results agree."""
 
 import torch
-from against_torch.conformance.convert import map_leaves
 from torch.testing._comparison import default_tolerances
 from torch.testing._internal.common_device_type import precisionOverride, toleranceOverride
+
+from against_torch.conformance.convert import map_leaves
 
 RANDOM = "randn randn_like rand_like randint bernoulli multinomial uniform normal exponential"
 UNSPECIFIED_VALUES = {"empty", "empty_like", *RANDOM.split()}
