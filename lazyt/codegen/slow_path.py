@@ -79,6 +79,7 @@ def _over_lanes(caller: Builder, name: str, function: Function, element: str, ar
         loaded = [b.load(Type(element), place(row), changes=True) for row in range(arity)]
         for row, result in enumerate(function(*(Value(b, operand) for operand in loaded))):
             b.store(result.register, place(row))
+    # Optimising it would take longer than compiling the rest of a small kernel.
     return b.function(
         f"internal void @{name}(ptr %memory, i64 %lanes) cold noinline nounwind optnone"
     )

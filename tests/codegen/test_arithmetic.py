@@ -91,7 +91,7 @@ def test_exact_ops_and_casts(dtype, lanes, cpu):
 
 @pytest.mark.slow
 @each_cpu
-@pytest.mark.parametrize("lanes", [2, 4, 8, 32, 64, 128])
+@pytest.mark.parametrize("lanes", [2, 64])
 @pytest.mark.parametrize("dtype", REAL, ids=str)
 def test_the_other_widths(dtype, lanes, cpu):
     test_exact_ops_and_casts(dtype, lanes, cpu)

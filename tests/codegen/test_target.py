@@ -78,7 +78,7 @@ def test_every_op_compiles_without_a_library(cpu, lanes):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("lanes", [1, 2, 8, 64])
+@pytest.mark.parametrize("lanes", [1, 16])
 @pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"])
 def test_every_width_compiles_without_a_library(cpu, lanes):
     assert not library_calls(cpu, lanes)

@@ -1,6 +1,7 @@
 """Elementary and special functions, as inline vector code for float32 and float64.
 
-Each is within 4 units in the last place (exp and log: 2), with or without FMA.
+Each is within 4 units in the last place (exp and log: 2), with or without FMA. Where terms
+cancel, the error is absolute: in logaddexp below 1, and in lgamma next to its negative zeros.
 """
 
 from collections.abc import Callable
