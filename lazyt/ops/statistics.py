@@ -71,7 +71,16 @@ def _variance(
             stacklevel=4,
         )
     mean, squares = moments(input._read(), over)
+    if input.dtype is dtypes.float32 and mean.size == 1 and name != "var_mean":
+        squares = _about_rounded_mean(mean, squares, over.length)
     return over, apply("div", squares, build.const(freedom, dtypes.float64)), mean
+
+
+def _about_rounded_mean(mean: Node, squares: Node, count: int) -> Node:
+    """The squared deviations from the float32 mean, which torch uses if it has only one result."""
+    rounding = apply("sub", mean, build.cast(build.cast(mean, dtypes.float32), mean.dtype))
+    excess = apply("mul", squared_magnitude(rounding), build.const(count, mean.dtype))
+    return apply("add", squares, excess)
 
 
 def moments(x: Node, over: Reduction) -> tuple[Node, Node]:

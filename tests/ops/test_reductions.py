@@ -62,11 +62,17 @@ def test_variance(dtype):
 
 
 def test_variance_survives_a_large_mean_and_large_squares():
-    a = (1e6 + normal(1000)[0]).astype("float32")
-    assert_close(lt.tensor(a).var(), a.astype("float64").var(ddof=1))
+    a = (1e6 + normal(1000, 2)[0]).astype("float32")
+    assert_close(lt.tensor(a).var(0), a.astype("float64").var(0, ddof=1))
     assert_close(lt.tensor([-1e30, 1e30]).std(False), 1e30)
     with pytest.warns(UserWarning, match="degrees of freedom"):
         assert_close(lt.ones(1).var(), nan)
+
+
+def test_a_single_variance_is_taken_about_the_float32_mean_as_in_torch():
+    x = lt.tensor([2.0**23, 2.0**23 + 1])
+    assert x.var(False).item() == 0.5
+    assert lt.var_mean(x, False)[0].item() == 0.25
 
 
 def test_softmax_does_not_overflow():
