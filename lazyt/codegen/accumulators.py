@@ -46,7 +46,7 @@ class Accumulator:
 def accumulator(b: Builder, fold: Value, lanes: int, joining: bool, blocked: bool) -> Accumulator:
     name, dtype = fold.detail.name, fold.args[0].dtype
     if name in ("largest", "smallest"):
-        return _TopK(b, name, dtype, lanes, fold.detail.count)
+        return _TopK(b, name, dtype, lanes, fold.detail.keeps)
     if name.startswith("arg"):
         position = fold.args[1]
         is_short = position.kind == "index" and position.indices[0].high < 2**31
@@ -68,7 +68,7 @@ class _Total(Accumulator):
         if counts and self.name not in ("max", "min"):
             terms = [self.b.select(counts, term, self.identity) for term in terms]
         if self.name != "dot":
-            self.total.value = self.apply(self.name, terms[0], total)
+            self.total.value = self.apply(self.name, total, terms[0])
         elif self.dtype.kind == "f":
             self.total.value = self.apply("fma", *terms, total)
         else:
@@ -143,7 +143,7 @@ class _Best(Accumulator):
 
 
 class _TopK(Accumulator):
-    """Keeps the best so far in order. One vector test against the worst of them skips most terms."""
+    """Keeps the best so far in order. A vector test against the worst skips most terms."""
 
     def __init__(self, b: Builder, name: str, dtype: DType, lanes: int, count: int) -> None:
         super().__init__(b, name, dtype, lanes, joining=True)

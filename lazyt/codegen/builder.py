@@ -233,7 +233,7 @@ class Builder:
         return self.here(type, instruction) if changes else self.pure(type, instruction, pointer)
 
     def store(self, value: Register, pointer: Register, *, streams: bool = False) -> None:
-        """A store that `streams` bypasses the cache, and must be aligned to the target's vectors."""
+        """A store that `streams` bypasses the cache, and must be aligned like a vector."""
         manner = f"{self.target.vector_bytes}, !nontemporal !{{i32 1}}" if streams else "1"
         self.effect(f"store {value}, {pointer}, align {manner}")
 

@@ -138,7 +138,7 @@ class _Emitter:
         self.at.vector, self.at.lanes, self.repeated = None, 1, None
 
     def block(self, block: Block, totals: Sequence[Accumulator]) -> None:
-        results = {}
+        results: dict[Value, Register] = {}
         for reduction in block.reductions:
             results |= self.reduction(reduction)
         values = in_order(block.sinks, into_folds=False)
@@ -181,7 +181,7 @@ class _Emitter:
             accesses.store(store, value)
             return
         row = self.at.pointer(store.detail, "i64", store.indices[0])  # of a top-k's positions
-        with b.loop(constant(0, I64), constant(source.detail.count, I64)) as place:
+        with b.loop(constant(0, I64), constant(source.detail.keeps, I64)) as place:
             position = b.load(I64, b.offset(value, "i64", place), changes=True)
             b.store(position, b.offset(row, "i64", place))
 

@@ -56,7 +56,7 @@ class Fold(NamedTuple):
 
     name: str  # a Reduce's; dot, a sum of products; or largest or smallest, for a TopK
     loops: tuple[Var, ...]
-    count: int = 1  # how many a TopK keeps
+    keeps: int = 1  # how many a TopK keeps
 
 
 class Value:

@@ -94,8 +94,8 @@ class _Fusion:
             inputs = [self.whole(source) for source in node.inputs]
             self.steps.append(LibraryCall(node, inputs, [self.whole(node)]))
         elif type(op) in OWN_STAGES:
-            fill, reason = OWN_STAGES[type(op)]
-            host = self.open(Stage([], reason=reason, nodes=[node]))
+            fill, why = OWN_STAGES[type(op)]
+            host = self.open(Stage([], reason=why, nodes=[node]))
             fill(node, self.array(node), host.stage, self.reader(host, None, 1))
             if isinstance(op, graph.Update | graph.Scatter):
                 host.stage.overwrites = self.whole(node.inputs[0])

@@ -42,7 +42,7 @@ def clean_parts(sinks: Sequence[Value], var: Var) -> list[Var]:
     edges = [(index, v.kind == "test") for v in values for index in v.indices if var in v.variables]
     edges = [(index, is_test) for index, is_test in edges if is_test or "(" in index.key]
     shortest = 1 if var.restless else max(2, var.extent // 16)
-    parts, pending = [], [var]
+    parts, pending = list[Var](), [var]
     while pending and len(parts) + len(pending) < 8 * MOST_PARTS:
         part = pending.pop()
         narrowed = {(index.substitute({var: part.index}), is_test) for index, is_test in edges}

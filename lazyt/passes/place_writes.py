@@ -56,7 +56,8 @@ def _set_aside(stage: Stage, home: Array) -> list[Kernel]:
     unsafe: set[Value] = set()
     stays: set[Value] = {store}  # the store, and what combines with the element that it replaces
     for value in stages.in_order([store]):
-        if (value.kind == "load" and value.detail is store.detail) or not stays.isdisjoint(value.sources()):
+        is_replaced = value.kind == "load" and value.detail is store.detail
+        if is_replaced or not stays.isdisjoint(value.sources()):
             stays.add(value)
         elif not unsafe.isdisjoint(value.sources()) or _collides(value, store, home):
             unsafe.add(value)

@@ -58,7 +58,7 @@ def _plan_scratch(kernel: Kernel) -> None:
         [a for a in stage.inputs + stage.outputs if a.role == "scratch"] for stage in kernel.stages
     ]
     sizes, blocks = _share(uses)
-    offsets = []
+    offsets: list[int] = []
     for size in sizes:
         # Staggered, so that like elements of different blocks fall in different cache sets.
         stagger = 5 * LINE if size >= PAGE and offsets else 0

@@ -87,7 +87,7 @@ def _reach(index: Index, ranges: Mapping[Var, Reach]) -> Reach:
         if isinstance(atom, Bend) and atom.kind == "div":
             part, scale = _reach(atom.inner, ranges), factor / atom.argument
         else:
-            part = ranges.get(atom) or Reach({}, atom.low, atom.high)  # type: ignore[call-overload]
+            part = ranges.get(atom) or Reach({}, atom.low, atom.high)  # type: ignore[arg-type]
         for var, slope in part.slopes.items():
             slopes[var] = slopes.get(var, 0) + slope * scale
         low += min(part.low * scale, part.high * scale)

@@ -154,7 +154,6 @@ def _unroll_one(schedule: Schedule) -> bool:
             and not stage.ordered
             and is_uncut(schedule, var)
             and var.extent * sum(map(costs.cost_of, values)) <= 2 * MOST_UNROLLED
-            and not any(value.kind == "fold" and value.detail.count > 1 for value in values)
             and (
                 (var == stage.loops[-1] and others)
                 or any(a.stride(var) == 1 and a.stride(others[-1]) == var.extent for a in addresses)

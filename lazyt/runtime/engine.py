@@ -71,10 +71,10 @@ def realize_in_place(write: Node) -> None:
         bottom = write
         while bottom.inputs:
             bottom = bottom.inputs[0]
-        nodes, plans, choice = prepare([write])
+        nodes, plans, _ = prepare([write])
         if plans.structure.fallible:
             _realize_keeping_inputs([nodes[p] for p in plans.structure.fallible], nodes)
-            nodes, plans, choice = prepare([write])
+            nodes, plans, _ = prepare([write])
         with _uninterrupted():
             _run(plans.plan(Choice((0,), (nodes.index(bottom),))), nodes)
             if (
@@ -123,7 +123,7 @@ def _undo_writes(nodes: list[Node], culprit: Node) -> None:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back. Between a write in place and its record, it would leave the write pending."""
+    """Hold Ctrl-C back, or it could leave a write both done in place and still pending."""
     handler = _signal.getsignal(_signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield

@@ -16,7 +16,7 @@ _BLOW_UP, _LARGE_BYTES, _NEARBY = 4, 1 << 24, 8
 
 
 def flatten(roots: Sequence[Node]) -> tuple[list[Node], tuple[Any, ...], list[int]]:
-    """The nodes, roots first; their structure as a key; and those that an earlier plan fused away."""
+    """The nodes, roots first; their structure as a key; and those fused away before."""
     nodes = list(roots)
     positions = {node: position for position, node in enumerate(nodes)}
     key: list[Any] = [len(nodes)]

@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+
+import lazyt as lt
+from lazyt.ir.stages import in_order
+from support.plans import data, innermost, kernels, lowered, only_schedule
+
+F = lt.nn.functional
+
+
+def has_border_logic(block):
+    values = in_order(block.sinks)
+    return any(v.kind == "test" or any(any(i.bends()) for i in v.indices) for v in values)
+
+
+@pytest.mark.parametrize("mode", ["constant", "reflect", "symmetric", "edge", "wrap"])
+def test_a_padded_loop_has_one_clean_interior_and_a_border(mode):
+    _, x = data(5000)
+    p = lt.pad(x, (2, 3), mode)
+    loop = only_schedule(p[1:] - p[:-1]).nest
+    ((var, body),) = loop.spans
+    assert (var.low, var.high) == (2, 5000)
+    assert loop.is_vector
+    assert not has_border_logic(body)
+    assert has_border_logic(loop.rest)
+
+
+def test_each_part_of_a_concat_gets_a_loop_without_tests():
+    _, x = data(500, 64)
+    loop = innermost(only_schedule(lt.cat([-x[:, 32:], x[:, :32]], 1)).nest)
+    assert [(var.low, var.extent) for var, _ in loop.spans] == [(0, 32), (32, 32)]
+    assert not any(has_border_logic(body) for _, body in loop.spans)
+    assert loop.rest is None
+
+
+def test_dense_axes_merge_into_one_loop():
+    _, x = data(50, 7, 3)
+    assert [var.extent for var in only_schedule(x * 2).stage.loops] == [1050]
+
+
+def test_a_divided_loop_is_split_and_its_tiny_half_unrolled():
+    _, x = data(2, 20000)
+    stage = only_schedule(x.t().reshape(-1) + 1).stage
+    assert [var.extent for var in stage.loops] == [20000]
+    assert len(stage.stores) == 2
+
+
+def test_vectors_run_along_memory():
+    _, x = data(60, 64)
+    (along_rows,), (along_columns,) = (only_schedule(x.sum(axis)).lanes for axis in (1, 0))
+    assert along_rows.name.startswith("r")
+    assert along_columns.name.startswith("i")
+
+
+def test_a_short_reduction_unrolls():
+    _, x = data(20000, 3)
+    assert not only_schedule(x.sum(1)).stage.of_kind("fold")
+
+
+def test_a_transpose_works_on_several_rows_at_once():
+    array, x = data(300, 301)
+    result = x.t().contiguous()
+    assert only_schedule(result).jams
+    np.testing.assert_array_equal(result.numpy(), array.T)
+
+
+def test_stencil_steps_share_tiles_and_scratch():
+    array, u = data(700, 900)
+    for _ in range(3):
+        p, q = lt.pad(u, 1, "edge"), np.pad(array, 1, "edge")
+        u, array = (z[2:, 1:-1] + z[:-2, 1:-1] - z[1:-1, 2:] * z[1:-1, :-2] for z in (p, q))
+    (kernel,) = kernels(u)
+    assert len(kernel.schedules) == 3
+    assert kernel.tiles > 1
+    assert kernel.scratch_bytes < array.nbytes
+    np.testing.assert_array_equal(u.numpy(), array)
+
+
+def test_a_stage_that_every_tile_needs_whole_stays_apart():
+    _, x = data(2000, 500)
+    assert len(kernels(x - x.mean())) > 1
+
+
+def test_dead_temporaries_pass_their_memory_on():
+    _, x = data(300, 300)
+    y = x
+    for _ in range(6):
+        y = y.cumsum(1)
+    assert lowered(y).placement.temporary_bytes == 2 * x.nbytes
+
+
+@pytest.mark.parametrize(("shape", "axes"), [((3, 17, 127, 129, 5), (1, 2, 3)), ((1259, 1003), 0)])
+def test_blocks_of_a_reduction_cover_every_term_once(shape, axes):
+    array, x = data(*shape)
+    np.testing.assert_array_equal(x.sum(axes).numpy(), array.sum(axes))
+
+
+@pytest.mark.parametrize("shape", [(300_000,), (300_000, 2), (5000, 100)])
+def test_a_blocked_argmax_finds_the_first_of_equals_and_the_first_nan(shape):
+    array, x = data(*shape)
+    np.testing.assert_array_equal(x.argmax(0).numpy(), array.argmax(0))
+    array[[4000, 4900]] = np.nan
+    np.testing.assert_array_equal(lt.tensor(array).argmin(0).numpy(), array.argmin(0))
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1])
+def test_float_sums_are_accurate_and_the_same_on_any_number_of_threads(axis):
+    array = np.full((3001, 1003), 0.21, np.float32)
+    x, threads, sums = lt.tensor(array), lt.get_num_threads(), []
+    try:
+        for count in (1, 2, 3):
+            lt.set_num_threads(count)
+            sums.append(x.sum(axis).numpy())
+    finally:
+        lt.set_num_threads(threads)
+    assert sums[0].tobytes() == sums[1].tobytes() == sums[2].tobytes()
+    np.testing.assert_allclose(sums[0], array.sum(axis, np.float64), rtol=3e-7)

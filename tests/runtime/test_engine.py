@@ -1,0 +1,150 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+
+import lazyt as lt
+from lazyt.passes import generalise
+from lazyt.runtime import functions, launch, planner
+from support.plans import counted, data
+
+F = lt.nn.functional
+
+
+@pytest.fixture
+def cold():
+    for cache in (planner, functions, generalise):
+        cache.forget()
+
+
+def address(tensor):
+    return tensor.realize()._root().data.address
+
+
+@pytest.mark.usefixtures("cold")
+@pytest.mark.parametrize(
+    "lengths",
+    [range(1, 41), range(100, 140), range(1000, 41000, 1000), range(500_000, 540_000, 1000)],
+)
+@pytest.mark.parametrize("mode", ["constant", "edge"])
+def test_new_lengths_reuse_kernels(lengths, mode):
+    with counted() as counts:
+        for length in lengths:
+            array, x = data(length)
+            assert lt.pad(x, (2, 1), mode).sum().item() == np.pad(array, (2, 1), mode).sum()
+    assert counts.functions <= 4
+
+
+@pytest.mark.usefixtures("cold")
+def test_new_scalars_need_no_plan():
+    array, x = data(100)
+    with counted() as counts:
+        for scalar in range(40):
+            np.testing.assert_array_equal((x * float(scalar) + 1).numpy(), array * scalar + 1)
+    assert (counts.plans, counts.functions) == (1, 1)
+
+
+@pytest.mark.usefixtures("cold")
+def test_row_writes_reuse_kernels_and_memory():
+    x = lt.zeros(501, 64).realize()
+    before = address(x)
+    with counted() as counts:
+        for row in range(1, 501):
+            x[row] = x[row - 1] + 1
+            x.realize()
+    assert counts.functions <= 4
+    assert counts.launches == 500
+    assert address(x) == before
+    np.testing.assert_array_equal(x.numpy()[:, 7], np.arange(501))
+
+
+def test_a_write_spares_a_value_that_a_pending_reader_needs():
+    array, x = data(8, 8)
+    held = x * 2
+    total = held.sum()
+    x[3] = 9.0
+    lt.realize(x, total)
+    np.testing.assert_array_equal(held.numpy(), array * 2)
+    assert x[3].tolist() == [9] * 8
+
+
+def test_a_write_that_is_only_read_is_stored_once():
+    array, x = data(8, 8)
+    x[3] += 1
+    assert x.sum().item() == x.sum().item() == array.sum() + 8
+    assert x.is_realized
+
+
+def test_a_write_reads_the_old_values_of_what_it_overwrites():
+    array, x = data(5000)
+    x[1:] = x[:-1] * 2
+    array[1:] = array[:-1] * 2
+    np.testing.assert_array_equal(x.numpy(), array)
+
+
+def test_a_failed_write_raises_once_and_spares_the_writes_before_it():
+    array, x = data(6)
+    x[0] += 1
+    x[lt.tensor([1, 6])] = 5.0
+    with pytest.raises(IndexError, match=r"test_engine\.py"):
+        x.realize()
+    array[0] += 1
+    np.testing.assert_array_equal(x.numpy(), array)
+
+
+def test_a_failure_beside_a_write_does_not_apply_it_twice():
+    array, x = data(6, dtype="int32")
+    x[1:3] += 1
+    quotient = x // lt.zeros(6, dtype=lt.int32)
+    with pytest.raises(RuntimeError):
+        lt.realize(x, quotient)
+    array[1:3] += 1
+    np.testing.assert_array_equal(x.numpy(), array)
+
+
+def test_a_bad_index_into_a_constant_is_reported():
+    with pytest.raises(IndexError):
+        lt.ones(5)[lt.tensor([7])].realize()
+
+
+def test_ctrl_c_during_a_write_in_place_leaves_the_right_value(monkeypatch):
+    array, x = data(6)
+    run = launch.Program.run
+
+    def interrupted(program, slots):
+        code = run(program, slots)
+        os.kill(os.getpid(), signal.SIGINT)
+        return code
+
+    x[2:] += 1
+    with monkeypatch.context() as patch:
+        patch.setattr(launch.Program, "run", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            x.realize()
+    array[2:] += 1
+    np.testing.assert_array_equal(x.numpy(), array)
+
+
+def test_a_value_that_is_needed_again_is_stored_the_second_time():
+    _, x = data(100)
+    y = x.exp()
+    y.sum().realize()
+    assert not y.is_realized
+    y.amax().realize()
+    assert y.is_realized
+
+
+def test_a_huge_broadcast_is_not_stored_though_it_is_needed_again():
+    _, x = data(3000)
+    pairs = x[:, None] - x
+    for axis in (0, 1, 0):
+        pairs.amax(axis).realize()
+    assert not pairs.is_realized
+
+
+def test_equal_results_get_memory_of_their_own():
+    _, x = data(10)
+    a, b, c = -x, -x, x.clone()
+    lt.realize(a, b, c)
+    assert len({address(t) for t in (a, b, c, x)}) == 4

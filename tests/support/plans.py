@@ -1,0 +1,49 @@
+"""Looking at plans, and counting what running them takes."""
+
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import numpy as np
+
+import lazyt as lt
+from lazyt.ir.loops import Loop
+from lazyt.passes import generalise
+from lazyt.runtime import engine, planner
+
+
+def lowered(*tensors):
+    generalise.forget()
+    _, plans, choice = engine.prepare([tensor._root() for tensor in tensors])
+    return planner.lower(plans.structure, choice)
+
+
+def kernels(*tensors):
+    return lowered(*tensors).steps
+
+
+def only_schedule(*tensors):
+    (kernel,) = kernels(*tensors)
+    (schedule,) = kernel.schedules
+    return schedule
+
+
+def innermost(nest):
+    while isinstance(nest.spans[0].body, Loop):
+        nest = nest.spans[0].body
+    return nest
+
+
+def data(*shape, dtype="float32", seed=0):
+    """Small whole numbers, whose sums and products are exact in any order."""
+    array = np.random.default_rng(seed).integers(-4, 5, shape).astype(dtype)
+    return array, lt.tensor(array)
+
+
+@contextmanager
+def counted():
+    """Counts plans, launches, and the functions loaded: compiled, or read from the disk cache."""
+    counts, before = SimpleNamespace(), lt.stats()
+    yield counts
+    after = lt.stats()
+    counts.plans, counts.launches = after.plans - before.plans, after.launches - before.launches
+    counts.functions = after.compiles + after.disk_hits - before.compiles - before.disk_hits
