@@ -192,10 +192,14 @@ def suggested_order(layout: Layout) -> Axes | None:
     return order
 
 
+def mirror(dtype: DType) -> str:
+    """The scalar op that a layout's `conj` flag stands for."""
+    return "conj" if dtype.is_complex else "neg"
+
+
 def mirror_op(layout: Layout) -> tuple[Op, ...]:
-    """The op, if any, that turns a layout's stored elements into its values, and back."""
-    name = "conj" if layout.dtype.kind == "c" else "neg"
-    return (graph.Map(layout.shape, layout.dtype, name),) if layout.conj else ()
+    """The op, if any, that turns a layout's stored elements into its values."""
+    return (graph.Map(layout.shape, layout.dtype, mirror(layout.dtype)),) if layout.conj else ()
 
 
 @lru_cache(maxsize=4096)

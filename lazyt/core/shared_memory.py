@@ -124,7 +124,8 @@ class SharedMemory:
             for borrowed in self._overlapping_reads(layout):
                 _settle(borrowed)
         dtype, nbytes = layout.dtype, self._bytes.size
-        shape = self.whole.shape if dtype is self.whole.dtype else (nbytes // dtype.itemsize,)
+        keeps_shape = dtype is self.whole.dtype and self.whole.shape
+        shape = self.whole.shape if keeps_shape else (nbytes // dtype.itemsize,)
         return Node(graph.Buffer(shape, dtype), data=memory.borrow(self._address, nbytes, self))
 
     def _overlapping_reads(self, layout: Layout) -> list[Memory]:

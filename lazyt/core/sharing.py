@@ -52,7 +52,7 @@ def obstacle(array: np.ndarray) -> str | None:
 def share(array: np.ndarray, op: str = "from_numpy", copy_on_write: bool = False) -> Tensor:
     """A tensor over the array's memory.
 
-    If the array is read-only, writing to the tensor raises, or with `copy_on_write` ends the sharing.
+    If the array is read-only, a write raises, or with `copy_on_write` ends the sharing.
     """
     dtype = array_dtype(op, array)
     if not array.size:

@@ -60,13 +60,13 @@ class Storage:
         )
 
     def _change(self, layout: Layout, operands: list[Node], write: Callable[[Node], Node]) -> None:
-        shared = self.shared
-        if shared is not None and shared.copy_on_write:
-            self.node, self._shared, shared = shared.copy(), None, None
-        if shared is None:
-            self._point_at(write(self.node))
-        else:
-            with engine.LOCK:
+        with engine.LOCK:  # threads may write to different parts of one storage
+            shared = self.shared
+            if shared is not None and shared.copy_on_write:
+                self.node, self._shared, shared = shared.copy(), None, None
+            if shared is None:
+                self._point_at(write(self.node))
+            else:
                 engine.realize_in_place(write(shared.prepare_write(layout, operands)))
 
     def _point_at(self, node: Node) -> None:
@@ -125,8 +125,8 @@ class _WatchedStorage(Storage):
         if is_finalizing():  # globals may be gone
             return
         shared = self.shared
-        references = shared.readers.valuerefs() if shared and shared.readers else []
-        references.append(weakref.ref(self.node))
+        readers = shared.readers.valuerefs() if shared and shared.readers else []
+        references = [weakref.ref(self.node), *readers]
         del self.node
         for reference in references:
             limits.note_orphan(reference)

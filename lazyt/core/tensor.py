@@ -50,13 +50,14 @@ class Tensor(TensorMethods):
         layout = self._layout
         if not layout.numel:
             return
-        if self._node is None:
-            self._require_distinct_elements()
-            self._storage.write(layout, value)
-        else:
-            self._node = node = build.update(self._node, value, layout.strides, 0)
+        node = self._node and build.update(self._node, value, layout.strides, 0)
+        if node and self._node is node.inputs[0]:  # unless another thread came between
+            self._node = node
             if node.depth > limits.depth_limit:
                 limits.settle(node)
+        else:
+            self._require_distinct_elements()
+            self._get_storage().write(layout, value)
 
     def _scatter(self, value: Node, places: Sequence[Place], combine: str | None = None) -> None:
         """Store `value` as `build.scatter` does, in place."""

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import lru_cache, reduce
 
-from lazyt.core.layout import Layout, dense_strides, layout_of, mirror_op, strided_views
+from lazyt.core.layout import Layout, dense_strides, layout_of, mirror, strided_views
 from lazyt.ir import build, dtypes
+from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Node, Op, Shape
 
 Place = int | Node  # the axis of the value that an axis of the target follows, or its indices
@@ -21,10 +22,17 @@ def coordinate(shape: Shape, axis: int) -> Node:
     return build.iota(shape[axis], *(1,) * (len(shape) - axis - 1))
 
 
+def _stored(value: Node, layout: Layout) -> Node:
+    return build.apply(mirror(layout.dtype), value) if layout.conj else value
+
+
+def _retyped(x: Node, shape: Shape, dtype: DType) -> Node:
+    return build.reshape(x, shape) if dtype is x.dtype else build.reinterpret(x, shape, dtype)
+
+
 def updated(old: Node, layout: Layout, value: Node) -> Node:
     """`old` with `value` in the layout's places."""
-    if layout.conj:
-        value = replay(value, mirror_op(layout))
+    value = _stored(value, layout)
     if layout.dtype is not old.op.dtype:
         return _updated_across_dtypes(old, layout, value)
     if not layout.is_contiguous and layout.may_overlap:
@@ -48,9 +56,14 @@ def scattered(
     old: Node, layout: Layout, value: Node, places: Sequence[Place], combine: str | None
 ) -> Node:
     """`old` after a Scatter into the layout's places."""
-    if layout.conj or layout.dtype is not old.dtype or not old.shape:
+    count, leftover = divmod(old.nbytes, layout.dtype.itemsize)
+    if leftover or (layout.conj and combine):
         view = replay(old, strided_views(layout, old.op))
         return updated(old, layout, build.scatter(view, value, places, combine))
+    if layout.dtype is not old.dtype or not old.shape:
+        flat = _retyped(old, (count,), layout.dtype)
+        return _retyped(scattered(flat, layout, value, places, combine), old.shape, old.dtype)
+    value = _stored(value, layout)
     if layout.shape == old.shape and layout.is_contiguous:
         return build.scatter(old, value, places, combine)
     return _scattered_by_strides(old, layout, value, places, combine)

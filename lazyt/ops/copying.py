@@ -75,6 +75,8 @@ def fill_value(name: str, value: Operand, target: Tensor) -> Node:
             f"{name}() only supports a 0-dimensional value tensor, "
             f"but got one of size {list(value.shape)}"
         )
+    if isinstance(value, Tensor) and value.dtype.is_complex and not target.dtype.is_complex:
+        value = value.item()  # whether it fits depends on its imaginary part
     return checked_operand(f"{name}()", value, target.dtype)
 
 
@@ -90,7 +92,7 @@ def without_repeats(input: Tensor) -> Tensor:
 
 @op(function=False)
 def copy_(input: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
-    """Write `other` into this tensor, broadcast and converted. If they overlap, it is read first."""
+    """Write `other` here, broadcast and converted. If the two overlap, it is read first."""
     value = operand(other, input.dtype)
     input._write(broadcast_value("copy_", value, input._layout.shape))
     return input

@@ -119,7 +119,8 @@ def _cast(array: np.ndarray, dtype: DType) -> np.ndarray:
 def _flatten(name: str, data: Any) -> tuple[Shape, list[Any], set[DType]]:
     """The shape of nested sequences, their numbers in order, and the dtypes among those."""
     shape: list[int] = []
-    level, found = [data], set()
+    found: set[DType] = set()
+    level = [data]
     while level:
         kinds = set(map(type, level))
         if any(issubclass(kind, Tensor | np.ndarray) for kind in kinds):

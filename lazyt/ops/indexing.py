@@ -188,23 +188,27 @@ def _select(name: str, layout: Layout, by_axis: ByAxis) -> _Selection:
     outer, inner = kept[:split], kept[split:]
     places: dict[int, Place] = {axis: at for at, axis in enumerate(outer)}
     places |= {axis: at for at, axis in enumerate(inner, split + len(common))}
+
+    def around(values: Sequence[int], middle: Shape) -> Shape:
+        return (*[values[axis] for axis in outer], *middle, *[values[axis] for axis in inner])
+
+    shape, order = around(layout.shape, common), None
     for axis, node in vectors.items():
-        if 0 in common:  # no index is used, so none is out of range
+        if 0 in common or (0 in shape and layout.shape[axis]):  # no index is used
             node = build.expand(node, common)
         elif axis in by_axis and by_axis[axis].dtype not in _MASK_DTYPES:
             node = checked(name, node, axis, layout.shape[axis], wraps=True)
         places[axis] = build.reshape(build.cast(node, dtypes.int64), node.shape + (1,) * len(inner))
-
-    def around(values: Shape, middle: Shape) -> Shape:
-        return (*[values[axis] for axis in outer], *middle, *[values[axis] for axis in inner])
-
-    shape, order = around(layout.shape, common), None
     if layout.order or any(index._order for index in by_axis.values()):
         strides = [around(layout.strides, (0,) * len(common))]
         for index in by_axis.values():
             if index.dtype not in _MASK_DTYPES:
                 spread = view_rules.expanded(index._layout, common)[0]
-                strides.append(around((0,) * len(layout.shape), spread.strides))
+                padded = [
+                    0 if n != 1 else index.numel() if axis in outer else 1
+                    for axis, n in enumerate(layout.shape)
+                ]
+                strides.append(around(padded, spread.strides))
         order = memory_order(shape, strides)
     return _Selection(shape, [places[axis] for axis in range(len(layout.shape))], order)
 

@@ -19,6 +19,8 @@ from lazyt.runtime import engine
 _MAX_PARTS = 128
 _BATCH = 32
 
+Signature = tuple[int, DType, Axes | None]  # a result's joined axis, dtype and order
+
 
 def _parts(name: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     parts = tensors_in(name, tensors)
@@ -28,8 +30,8 @@ def _parts(name: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     return parts
 
 
-def _signature(name: str, layouts: tuple[Layout, ...], dim: int) -> tuple[int, DType, Axes | None]:
-    """The result's axis, dtype and order. As in torch, an empty vector may join anything."""
+def _signature(name: str, layouts: tuple[Layout, ...], dim: int) -> Signature:
+    """As in torch, an empty vector may join anything."""
     for position, layout in enumerate(layouts):
         if not layout.shape:
             raise RuntimeError(f"{name}(): the 0-d tensor at position {position} cannot be joined")
@@ -52,9 +54,13 @@ def _signature(name: str, layouts: tuple[Layout, ...], dim: int) -> tuple[int, D
 _memoised_signature = lru_cache(maxsize=1024)(_signature)
 
 
-def _join(name: str, layouts: tuple[Layout, ...], values: list[Node], dim: int) -> Tensor:
-    signature = _memoised_signature if len(layouts) <= _BATCH else _signature
-    axis, dtype, order = signature(name, layouts, dim)
+def _signature_of(name: str, layouts: list[Layout], dim: int) -> Signature:
+    return (_memoised_signature if len(layouts) <= _BATCH else _signature)(
+        name, tuple(layouts), dim
+    )
+
+
+def _join(values: list[Node], axis: int, dtype: DType, order: Axes | None) -> Tensor:
     shaped = [value for value in values if value.op.shape != (0,)]
     parts = [build.cast(x, dtype) for x in shaped if x.op.shape[axis]]
     while len(parts) > _MAX_PARTS:
@@ -67,8 +73,8 @@ def _join(name: str, layouts: tuple[Layout, ...], values: list[Node], dim: int) 
 
 
 def _cat(name: str, parts: Sequence[Tensor], dim: int) -> Tensor:
-    layouts = tuple([part._layout for part in parts])
-    return _join(name, layouts, [part._read() for part in parts], dim)
+    signature = _signature_of(name, [part._layout for part in parts], dim)
+    return _join([part._read() for part in parts], *signature)
 
 
 @op(method=False, out=True)
@@ -92,9 +98,16 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
                 f"stack expects each tensor to be equal size, but got {list(shape)} at entry 0 "
                 f"and {list(part.shape)} at entry {position}"
             )
-    layouts = tuple([view_rules.unsqueezed(part._layout, axis)[0] for part in parts])
-    values = [build.reshape(part._read(), layouts[0].shape) for part in parts]
-    return _join("stack", layouts, values, axis)
+    layouts = [part._layout for part in parts]
+    if axis == len(shape):
+        layouts = [view_rules.unsqueezed(layout, axis)[0] for layout in layouts]
+    _, dtype, order = _signature_of("stack", layouts, axis)
+    if order and axis < len(shape):  # torch joins along the axis, and then splits it in two
+        moved = [each + (each >= axis) for each in order]
+        moved.insert(order.index(axis), axis)
+        order = tuple(moved)
+    slab = (*shape[:axis], 1, *shape[axis:])
+    return _join([build.reshape(part._read(), slab) for part in parts], axis, dtype, order)
 
 
 @op(method=False, out=True)

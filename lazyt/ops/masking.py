@@ -80,7 +80,7 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
 
 @op(out=True, lowering="library")
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
-    """The positions of the elements that are not zero: a row for each, or a vector per dimension."""
+    """The positions of the non-zero elements: a row for each, or a vector per dimension."""
     vectors = indices.true_positions(input)
     if as_tuple:
         return tuple([wrap(vector) for vector in vectors])

@@ -79,7 +79,7 @@ def _rolled(x: Node, axis: int, shift: int) -> Node:
 def roll(
     input: Tensor, shifts: int | Sequence[int], dims: int | Sequence[int] | None = ()
 ) -> Tensor:
-    """Shift elements along dimensions, wrapping round. Without `dims`, shift the flattened tensor."""
+    """Shift elements along dimensions, wrapping round. Without `dims`, it is flattened first."""
     amounts = as_ints("roll", shifts, "shifts")
     axes = as_ints("roll", () if dims is None else dims, "dims")
     if len(amounts) != max(len(axes), 1):
@@ -210,7 +210,6 @@ def triu(input: Tensor, diagonal: int = 0) -> Tensor:
 @op()
 def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
     """Matrices of zeros on `dim1` and `dim2`, with the last dimension on a diagonal."""
-    _require_rank("diag_embed", input, 1)
     offset = as_int("diag_embed", offset, "offset")
     axes = [normalize_dim("diag_embed", dim, input.ndim + 1) for dim in (dim1, dim2)]
     if axes[0] == axes[1]:

@@ -53,7 +53,7 @@ def _slices(name: str, input: Tensor, dim: int, index: Tensor, source: Tensor) -
     if (source._layout.shape or (1,)) != shape:
         raise indices.OutOfRangeError(
             f"{name}(): for {index.numel()} indices on dimension {axis} of size "
-            f"{list(input.shape)}, the source must have size {list(shape)}, not {list(source.shape)}"
+            f"{list(input.shape)}, the source must be {list(shape)}, not {list(source.shape)}"
         )
     return target, build.reshape(source._read(), shape), places
 

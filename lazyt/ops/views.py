@@ -298,7 +298,7 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
 
 @op(lowering="view")
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
-    """The diagonal of two dimensions, as a new last one. A positive offset is above the main one."""
+    """The diagonal of two dimensions, as a new last one. A positive offset is further up."""
     return input._alias(rules.diagonal(input._layout, *as_ints("diagonal", (offset, dim1, dim2))))
 
 

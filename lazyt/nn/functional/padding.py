@@ -42,6 +42,4 @@ def _plan(layout: Layout, flat: tuple[int, ...], mode: str) -> padding.Padding:
                 f"pad(): circular padding {pair} would wrap more than once around "
                 f"dimension {axis} of size {list(shape)}"
             )
-    plan = padding.plan(layout, widths, mode, RuntimeError)
-    is_unbatched = mode != "constant" and len(flat) // 2 == len(shape) - 1
-    return plan._replace(order=None) if is_unbatched else plan
+    return padding.plan(layout, widths, mode, RuntimeError)
