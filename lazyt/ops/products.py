@@ -12,6 +12,7 @@ from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Node, Shape
 from lazyt.ops.define import op
 from lazyt.ops.promotion import Scalar, checked_operand
+from lazyt.ops.recipes import recipe
 from lazyt.ops.reducing import broadcast, require_kind, widened
 
 Labels = Sequence[Hashable]
@@ -62,8 +63,13 @@ def _aligned_shapes(name: str, a: Shape, b: Shape) -> tuple[Shape, Shape, int]:
 
 
 def _multiply(name: str, a: Tensor, b: Tensor) -> Tensor:
+    return wrap(_product(a, b, name))
+
+
+@recipe(tensors=2)
+def _product(a: Tensor, b: Tensor, name: str) -> Node:
     dtype = common_dtype(name, a, b)
-    return wrap(build.cast(matrix_product(name, widened(a), widened(b)), dtype))
+    return build.cast(matrix_product(name, widened(a), widened(b)), dtype)
 
 
 def _require_ranks(name: str, a: Tensor, b: Tensor, *ranks: int) -> None:
@@ -128,13 +134,18 @@ def addmm(
     input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
 ) -> Tensor:
     """beta * input + alpha * (mat1 @ mat2). A factor of zero drops its term, NaN and all."""
+    return wrap(_addmm(input, mat1, mat2, beta, alpha))
+
+
+@recipe(tensors=3)
+def _addmm(input: Tensor, mat1: Tensor, mat2: Tensor, beta: Scalar, alpha: Scalar) -> Node:
     _require_ranks("addmm", mat1, mat2, 2, 2)
     dtype = common_dtype("addmm", input, mat1, mat2)
     product = matrix_product("addmm", widened(mat1), widened(mat2))
     if broadcast("addmm", input._layout.shape, product.shape) != product.shape:
         raise RuntimeError(f"addmm(): {list(input.shape)} doesn't fit {list(product.shape)}")
     total = apply("add", _scaled(product, alpha), _scaled(widened(input), beta))
-    return wrap(build.cast(total, dtype))
+    return build.cast(total, dtype)
 
 
 def _scaled(x: Node, factor: Scalar) -> Node:

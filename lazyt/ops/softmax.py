@@ -10,6 +10,7 @@ from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Node
 from lazyt.ops.define import op
 from lazyt.ops.promotion import float_dtype
+from lazyt.ops.recipes import recipe
 from lazyt.ops.reducing import (
     Dims,
     Reduction,
@@ -24,8 +25,13 @@ from lazyt.ops.reducing import (
 @op(out=True)
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """exp(input), scaled to sum to 1 along `dim`."""
+    return wrap(_softmax(input, dim, dtype))
+
+
+@recipe(tensors=1)
+def _softmax(input: Tensor, dim: int, dtype: DType | None) -> Node:
     x, over, dtype = _rows("softmax", input, dim, dtype)
-    return wrap(build.cast(probabilities(x, over), dtype))
+    return build.cast(probabilities(x, over), dtype)
 
 
 @op(out=True)

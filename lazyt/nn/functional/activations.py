@@ -9,6 +9,7 @@ from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Node
 from lazyt.ops import softmax as rows
 from lazyt.ops.define import op, store_inplace
+from lazyt.ops.recipes import recipe
 from lazyt.ops.reducing import require_choice, require_kind, widened
 
 # gelu's tanh form is x * (1 + tanh(u)) / 2 with u = sqrt(2 / pi) * (x + 0.044715 * x**3).
@@ -34,6 +35,11 @@ def relu(input: Tensor, inplace: bool = False) -> Tensor:
 @op(method=False, out=True)
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     """input * P(N(0, 1) < input), exactly or by the "tanh" approximation."""
+    return _like(input, _gelu(input, approximate))
+
+
+@recipe(tensors=1)
+def _gelu(input: Tensor, approximate: str) -> Node:
     require_choice("gelu", "approximate", approximate, ("none", "tanh"))
     require_kind("gelu", input.dtype, "f", NotImplementedError)
     x = widened(input)
@@ -41,11 +47,9 @@ def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     if approximate == "tanh":
         cubic = apply("mul", apply("mul", x, x), literal(GELU_CUBIC, dtype))
         exponent = apply("mul", x, apply("add", cubic, literal(GELU_LINEAR, dtype)))
-        return _like(input, _over_one_plus_exp(x, exponent))
-    twice = apply(
-        "add", apply("erf", apply("mul", x, literal(sqrt(0.5), dtype))), literal(1, dtype)
-    )
-    return _like(input, apply("mul", apply("mul", x, literal(0.5, dtype)), twice))
+        return _over_one_plus_exp(x, exponent)
+    erf = apply("erf", apply("mul", x, literal(sqrt(0.5), dtype)))
+    return apply("mul", apply("mul", x, literal(0.5, dtype)), apply("add", erf, literal(1, dtype)))
 
 
 @op(method=False)

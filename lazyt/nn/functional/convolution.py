@@ -4,10 +4,11 @@ from lazyt.core.arguments import as_int
 from lazyt.core.layout import suggested_order
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import build
-from lazyt.ir.graph import Shape
+from lazyt.ir.graph import Axes, Node, Shape
 from lazyt.nn.functional.windows import Sizes, Sweep, sweeps_of, windows
 from lazyt.ops.define import op
 from lazyt.ops.products import align, common_dtype, contract_by_label
+from lazyt.ops.recipes import recipe
 from lazyt.ops.reducing import move_axis, require_choice, widened
 
 
@@ -22,8 +23,7 @@ def conv1d(
     groups: int = 1,
 ) -> Tensor:
     """The cross-correlation of signals [N, C, L] with filters [O, C / groups, k]."""
-    sweeps = _sweeps("conv1d", 1, input, weight, stride, padding, dilation)
-    return _convolve("conv1d", input, weight, bias, sweeps, groups)
+    return wrap(_convolve(input, weight, bias, 1, stride, padding, dilation, groups))
 
 
 @op(method=False)
@@ -37,8 +37,15 @@ def conv2d(
     groups: int = 1,
 ) -> Tensor:
     """The cross-correlation of images [N, C, H, W] with filters [O, C / groups, kh, kw]."""
-    sweeps = _sweeps("conv2d", 2, input, weight, stride, padding, dilation)
-    return _convolve("conv2d", input, weight, bias, sweeps, groups)
+    result = _convolve(input, weight, bias, 2, stride, padding, dilation, groups)
+    return wrap(result, _result_order(input, weight))
+
+
+def _result_order(input: Tensor, weight: Tensor) -> Axes | None:
+    """Channels last, if a batch of images or its filters are."""
+    if input.ndim != 4:
+        return None
+    return suggested_order(input._layout) or suggested_order(weight._layout)
 
 
 def _sweeps(
@@ -77,11 +84,21 @@ def _check_channels(name: str, x: Shape, w: Shape, bias: Tensor | None, groups: 
         raise RuntimeError(f"{name}(): bias is {list(bias.shape)} for {w[0]} output channels")
 
 
+@recipe(tensors=3)
 def _convolve(
-    name: str, input: Tensor, weight: Tensor, bias: Tensor | None, sweeps: list[Sweep], groups: int
-) -> Tensor:
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    rank: int,
+    stride: Sizes,
+    padding: Sizes | str,
+    dilation: Sizes,
+    groups: int,
+) -> Node:
+    name = f"conv{rank}d"
+    sweeps = _sweeps(name, rank, input, weight, stride, padding, dilation)
     dtype, groups = common_dtype(name, input, weight, bias), as_int(name, groups, "groups")
-    x, w, rank = widened(input), widened(weight), len(sweeps)
+    x, w = widened(input), widened(weight)
     is_batched = input.ndim == weight.ndim
     x = x if is_batched else build.reshape(x, (1, *x.shape))
     _check_channels(name, x.shape, w.shape, bias, groups)
@@ -92,7 +109,7 @@ def _convolve(
     places, taps = "yx"[:rank], "ij"[:rank]
     patches = windows(name, build.reshape(x, (batch, *split, w.shape[1], *x.shape[2:])), sweeps)
     w = build.reshape(w, (*split, filters // groups, *w.shape[1:]))
-    order = suggested_order(input._layout) or suggested_order(weight._layout)
+    order = _result_order(input, weight)
     if order is None:
         kept, summed = f"n{group}o{places}", f"c{taps}"
     else:
@@ -104,9 +121,6 @@ def _convolve(
         result = build.apply("add", result, align(offsets, f"{group}o", kept))
 
     result, extent = build.cast(result, dtype), patches.shape[-2 * rank : -rank]
-    if order is None:
-        result = build.reshape(result, (batch, filters, *extent))
-    else:
-        result = move_axis(build.reshape(result, (batch, *extent, filters)), rank + 1, 1)
-    output = wrap(result, order)
-    return output if is_batched else output.squeeze(0)
+    if order is not None:
+        return move_axis(build.reshape(result, (batch, *extent, filters)), rank + 1, 1)
+    return build.reshape(result, (batch, filters, *extent) if is_batched else (filters, *extent))

@@ -12,6 +12,7 @@ from lazyt.ops.indices import checked
 from lazyt.ops.norms import limit_norms
 from lazyt.ops.products import common_dtype, matrix_product
 from lazyt.ops.random import rand
+from lazyt.ops.recipes import recipe
 from lazyt.ops.reducing import (
     broadcast,
     move_axis,
@@ -30,6 +31,11 @@ ATTENTION = "scaled_dot_product_attention"
 @op(method=False, out=True)
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """input @ weight.T + bias."""
+    return wrap(_linear(input, weight, bias))
+
+
+@recipe(tensors=3)
+def _linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Node:
     dtype = common_dtype("linear", input, weight, bias)
     x, w = widened(input), widened(weight)
     if not x.shape or len(w.shape) not in (1, 2) or x.shape[-1] != w.shape[-1]:
@@ -41,7 +47,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     result = build.contract(x, build.reshape(w, (1,) * len(batch) + w.shape), (len(x.shape) - 1,))
     if bias is not None:
         result = apply("add", result, _fitting("linear", "bias", bias, result))
-    return wrap(build.cast(result, dtype))
+    return build.cast(result, dtype)
 
 
 def _fitting(name: str, argument: str, tensor: Tensor, target: Node) -> Node:
@@ -66,28 +72,40 @@ def scaled_dot_product_attention(
     enable_gqa: bool = False,
 ) -> Tensor:
     """softmax(query @ key.mT * scale + mask) @ value. A fully masked row gives zeros."""
+    if not 0 <= dropout_p <= 1:
+        raise RuntimeError(f"{ATTENTION}(): dropout_p must be in [0, 1], but got {dropout_p}")
+    weights = _attention_weights(query, key, value, attn_mask, is_causal, scale, enable_gqa)
+    if dropout_p:
+        dropped = (rand(weights.shape, dtype=dtypes.float32) < dropout_p)._read()
+        kept = apply("div", weights, const(1 - dropout_p, weights.dtype))
+        weights = replace_where(dropped, 0, kept)
+    v = _share_heads(widened(value), query.shape[-3]) if enable_gqa else widened(value)
+    return wrap(build.cast(matrix_product(ATTENTION, weights, v), query.dtype))
+
+
+@recipe(tensors=4)
+def _attention_weights(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    is_causal: bool,
+    scale: float | None,
+    enable_gqa: bool,
+) -> Node:
     dtype = common_dtype(ATTENTION, query, key, value)
     require_kind(ATTENTION, dtype, "f")
     if min(query.ndim, key.ndim, value.ndim) < 2 + enable_gqa:
         sizes = ", ".join(str(list(each.shape)) for each in (query, key, value))
         raise RuntimeError(f"{ATTENTION}(): too few dimensions in query, key and value: {sizes}")
-    if not 0 <= dropout_p <= 1:
-        raise RuntimeError(f"{ATTENTION}(): dropout_p must be in [0, 1], but got {dropout_p}")
-    q, k, v = widened(query), widened(key), widened(value)
-    if enable_gqa:
-        k, v = _share_heads(k, q.shape[-3]), _share_heads(v, q.shape[-3])
+    q = widened(query)
+    k = _share_heads(widened(key), q.shape[-3]) if enable_gqa else widened(key)
     if scale is None:
         scale = 1 / sqrt(q.shape[-1] or 1)
-
-    scores = matrix_product(ATTENTION, q, move_axis(k, len(k.shape) - 1, len(k.shape) - 2))
-    scores = _masked(apply("mul", scores, const(scale, q.dtype)), attn_mask, is_causal, dtype)
+    scores = matrix_product(ATTENTION, q, move_axis(k, key.ndim - 1, key.ndim - 2))
+    scores = _masked(apply("mul", scores, const(scale, q.dtype)), mask, is_causal, dtype)
     over = reduction(ATTENTION, scores.shape, -1)
-    weights = probabilities(scores, over, zero_if_masked=attn_mask is not None)
-    if dropout_p:
-        dropped = (rand(weights.shape, dtype=dtypes.float32) < dropout_p)._read()
-        kept = apply("div", weights, const(1 - dropout_p, q.dtype))
-        weights = replace_where(dropped, 0, kept)
-    return wrap(build.cast(matrix_product(ATTENTION, weights, v), dtype))
+    return probabilities(scores, over, zero_if_masked=mask is not None)
 
 
 def _share_heads(x: Node, heads: int) -> Node:

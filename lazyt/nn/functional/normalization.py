@@ -11,6 +11,7 @@ from lazyt.ir.graph import Node, Shape
 from lazyt.ops.define import op
 from lazyt.ops.norms import norm
 from lazyt.ops.promotion import compute_dtype
+from lazyt.ops.recipes import recipe
 from lazyt.ops.reducing import Dims, Reduction, reduction, require_kind, widened
 from lazyt.ops.statistics import moments
 
@@ -30,13 +31,21 @@ def layer_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Standardise over the last dimensions, then scale by `weight` and add `bias`."""
-    shape, tail = input._layout.shape, as_ints("layer_norm", normalized_shape, "normalized_shape")
+    tail = as_ints("layer_norm", normalized_shape, "normalized_shape")
+    return wrap(_layer_norm(input, weight, bias, tail, eps))
+
+
+@recipe(tensors=3)
+def _layer_norm(
+    input: Tensor, weight: Tensor | None, bias: Tensor | None, tail: Shape, eps: float
+) -> Node:
+    shape = input._layout.shape
     if not tail or shape[-len(tail) :] != tail:
         raise RuntimeError(
             f"layer_norm(): normalized_shape {list(tail)} must end the input's size {list(shape)}"
         )
     _check_parameters("layer_norm", input, tail, weight=weight, bias=bias)
-    over = reduction("layer_norm", shape, -1 if len(tail) == 1 else range(-len(tail), 0))
+    over = reduction("layer_norm", shape, range(-len(tail), 0))
     x = widened(input)
     centred = apply("sub", x, over.spread(over.mean(x)))
     scale = _inverse_deviation(over.mean(apply("mul", centred, centred)), eps)
@@ -45,7 +54,7 @@ def layer_norm(
         result = apply("mul", result, widened(weight))
     if bias is not None:
         result = apply("add", result, widened(bias))
-    return wrap(build.cast(result, input.dtype))
+    return build.cast(result, input.dtype)
 
 
 @op(method=False)
@@ -70,33 +79,47 @@ def batch_norm(
         raise RuntimeError(f"batch_norm(): expected size [N, C, ...], but got {list(shape)}")
     if eps < 0 or (training and eps == 0):
         raise ValueError(f"batch_norm(): eps must be positive, but got {eps}")
-    running = {"running_mean": running_mean, "running_var": running_var}
-    _check_parameters("batch_norm", input, shape[1:2], weight=weight, bias=bias, **running)
-    over = reduction("batch_norm", shape, (0, *range(2, len(shape))))
-    x = widened(input)
     if training:
-        mean, variance = _batch_statistics(x, over, running_mean, running_var, momentum)
+        mean, variance = _batch_statistics(input, running_mean, running_var, momentum)
     elif running_mean is None or running_var is None:
         raise RuntimeError("batch_norm(): running_mean and running_var are needed unless training")
     else:
-        mean, variance = widened(running_mean), widened(running_var)
+        mean, variance = running_mean, running_var
+    result = _scale_and_shift(input, mean, variance, weight, bias, eps)
+    return wrap(result, suggested_order(input._layout))
 
-    scale = _inverse_deviation(variance, eps)
+
+def _within_channels(input: Tensor) -> Reduction:
+    return reduction("batch_norm", input._layout.shape, (0, *range(2, input.ndim)))
+
+
+@recipe(tensors=5)
+def _scale_and_shift(
+    input: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    eps: float,
+) -> Node:
+    statistics = {"running_mean": mean, "running_var": variance}
+    _check_parameters("batch_norm", input, input.shape[1:2], weight=weight, bias=bias, **statistics)
+    x, over = widened(input), _within_channels(input)
+    scale = _inverse_deviation(widened(variance), eps)
     if weight is not None:
         scale = apply("mul", scale, widened(weight))
     offset = literal(0, x.dtype) if bias is None else widened(bias)
-    shift = apply("sub", offset, apply("mul", mean, scale))
+    shift = apply("sub", offset, apply("mul", widened(mean), scale))
     result = apply("add", apply("mul", x, over.spread(scale)), over.spread(shift))
-    return wrap(build.cast(result, input.dtype), suggested_order(input._layout))
+    return build.cast(result, input.dtype)
 
 
 def _batch_statistics(
-    x: Node,
-    over: Reduction,
-    running_mean: Tensor | None,
-    running_var: Tensor | None,
-    momentum: float,
-) -> tuple[Node, Node]:
+    input: Tensor, running_mean: Tensor | None, running_var: Tensor | None, momentum: float
+) -> tuple[Tensor, Tensor]:
+    statistics = {"running_mean": running_mean, "running_var": running_var}
+    _check_parameters("batch_norm", input, input.shape[1:2], **statistics)
+    x, over = widened(input), _within_channels(input)
     if over.length == 1:
         raise ValueError(
             f"batch_norm(): training needs more than 1 value per channel, but got {list(x.shape)}"
@@ -109,7 +132,7 @@ def _batch_statistics(
             moved = apply("add", kept, apply("mul", seen, const(momentum, seen.dtype)))
             running._write(build.cast(moved, running.dtype))
     variance = apply("div", squares, const(over.length, dtypes.float64))
-    return build.cast(mean, x.dtype), build.cast(variance, x.dtype)
+    return wrap(build.cast(mean, x.dtype)), wrap(build.cast(variance, x.dtype))
 
 
 def _inverse_deviation(variance: Node, eps: float) -> Node:

@@ -1,0 +1,36 @@
+import lazyt as lt
+from lazyt.core.tensor import wrap
+from lazyt.ir import build, graph
+from lazyt.ops.recipes import recipe
+
+
+def scaled_difference(calls):
+    @recipe(tensors=2)
+    def record(a, b, scale):
+        calls.append(scale)
+        x = a._read() if b is None else build.apply("sub", a._read(), b._read())
+        return build.apply("mul", x, build.const(scale, a.dtype))
+
+    return record
+
+
+def test_the_body_runs_once_per_signature_and_each_call_reads_its_own_tensors():
+    calls, x, y = [], lt.tensor([5.0]), lt.tensor([2.0])
+    record = scaled_difference(calls)
+    arguments = [(x, x, 2), (x, y, 2), (y, x, 2), (x, None, 2), (x, y, 3)]
+    assert [wrap(record(*each)).item() for each in arguments] == [0, 6, -6, 10, 9]
+    assert calls == [2, 2, 3]
+
+
+def test_a_setting_that_can_change_is_not_remembered():
+    record, x, scale = scaled_difference([]), lt.tensor([5.0]), lt.tensor(2.0)
+    assert wrap(record(x, None, scale)).item() == 10
+    assert wrap(record(x, None, scale.add_(1))).item() == 15
+
+
+def test_copies_share_no_node_and_count_their_depth():
+    record, x = scaled_difference([]), lt.tensor([5.0]) + 1 + 1
+    first, second = record(x, x, 2), record(x, x, 2)
+    shared = set(graph.topological([first])) & set(graph.topological([second]))
+    assert shared == set(graph.topological([x._read()]))
+    assert first.depth == x._read().depth + 2
