@@ -3,7 +3,7 @@
 import atexit
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
@@ -27,13 +27,17 @@ def using_llvm() -> Iterator[None]:
 @contextmanager
 def _signals_deferred() -> Iterator[None]:
     # An exception between two lines of llvmlite can make it free an object twice.
-    with ExitStack() as handle_later, ExitStack() as restore:
+    with ExitStack() as afterwards, ExitStack() as restore:
+
+        def defer(handler: Callable[..., object], *arguments: object) -> None:
+            afterwards.callback(handler, *arguments)
+
         if threading.current_thread() is threading.main_thread():  # no other runs handlers
             for number in _INTERRUPTS:
                 handler = signal.getsignal(number)
                 if callable(handler):
                     restore.callback(signal.signal, number, handler)
-                    signal.signal(number, partial(handle_later.callback, handler))
+                    signal.signal(number, partial(defer, handler))
         yield
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from functools import cache
 
 
 def available_cores() -> int:
@@ -11,7 +12,12 @@ def available_cores() -> int:
         cores = len(os.sched_getaffinity(0))
     else:
         cores = os.cpu_count() or 1
-    return min([cores, *(math.ceil(quota) for quota in cgroup_quotas())])
+    return min([cores, *_limits()])
+
+
+@cache  # reading the files takes as long as planning a small graph
+def _limits() -> list[int]:
+    return [math.ceil(quota) for quota in cgroup_quotas()]
 
 
 def cgroup_quotas(process: str = "/proc/self") -> Iterator[float]:

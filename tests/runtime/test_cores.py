@@ -43,6 +43,7 @@ def test_control_group_limits(tmp_path, mounts, root, groups, files, expected):
 def test_the_tightest_limit_counts(monkeypatch, quotas, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
     monkeypatch.setattr(cores, "cgroup_quotas", lambda: quotas)
+    monkeypatch.setattr(cores, "_limits", cores._limits.__wrapped__)
     assert cores.available_cores() == expected
 
 
