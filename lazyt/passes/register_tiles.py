@@ -19,7 +19,8 @@ def row_loop(product: Value, loops: Sequence[Var], columns: Var) -> Var | None:
     factors = [factor for factor in product.args if columns in factor.variables]
     if len(factors) != 1:
         return None
-    rows = [var for var in loops if var in product.variables and var not in factors[0].variables]
+    barred = factors[0].variables | product.indices[0].variables
+    rows = [var for var in loops if var in product.variables and var not in barred]
     return max(reversed(rows), key=lambda var: min(var.extent, 4 * MOST_ROWS), default=None)
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from lazyt.ir import build, graph
 from lazyt.ir.graph import Node
+from lazyt.runtime.segments import cut_points
 
 # A value that is needed again is stored, unless it is this much larger than its nearby sources.
 _BLOW_UP, _LARGE_BYTES, _NEARBY = 4, 1 << 24, 8
@@ -72,6 +73,7 @@ class Structure:
             node.depth = 1 + max([source.depth for source in node.inputs], default=-1)
         self.writes = [node.data for node in self.order if is_partial_write(node)]
         self.calls = [node.data for node in self.order if isinstance(node.op, graph.Call)]
+        self.cuts = [node.data for node in cut_points(self.order)]
         self.fallible = [node.data for node in self.order if _is_fallible(node)]
 
     def choose(self, held: Sequence[bool], revisited: Collection[int]) -> Choice:
