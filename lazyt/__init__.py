@@ -56,11 +56,12 @@ from lazyt.ops.unary import (
     angle, nan_to_num,
 )
 from lazyt.ops.arithmetic import (
-    add, sub, subtract, mul, multiply, div, divide, true_divide, floor_divide, remainder, fmod, pow,
-    square, bitwise_and, bitwise_or, bitwise_xor, bitwise_left_shift, bitwise_right_shift, hypot,
+    add, sub, subtract, mul, multiply, div, divide, true_divide, floor_divide, remainder, fmod,
+    bitwise_and, bitwise_or, bitwise_xor, bitwise_left_shift, bitwise_right_shift, hypot,
     atan2, arctan2, copysign, xlogy, logaddexp, maximum, minimum, fmax, fmin, clamp, clip,
     clamp_min, clamp_max, lerp, heaviside, addcmul, addcdiv, complex, polar,
 )
+from lazyt.ops.powers import pow, square
 from lazyt.ops.comparison import (
     eq, ne, lt, le, gt, ge, not_equal, less, less_equal, greater, greater_equal, logical_and,
     logical_or, logical_xor, logical_not, isnan, isinf, isfinite, isposinf, isneginf, isreal,
@@ -95,6 +96,7 @@ from lazyt.ops.einsum import einsum
 from lazyt.ops.grad_mode import no_grad, inference_mode
 from lazyt.ops.printing import set_printoptions
 from lazyt.ops.type_info import finfo, iinfo
+from lazyt.inspection import explain, profile, to_dot, to_networkx
 from lazyt.runtime.counters import stats
 from lazyt.runtime.threads import get_num_threads, set_num_threads
 from lazyt.ops import missing as _missing, operators as _operators  # noqa: F401
@@ -143,6 +145,8 @@ __all__ = [
     "isfinite", "isposinf", "isneginf", "isreal", "signbit", "where", "isclose", "allclose",
     "equal", "is_tensor", "is_floating_point", "is_complex", "result_type", "promote_types",
     "can_cast", "get_default_dtype", "set_default_dtype",
+    # Seeing what runs
+    "explain", "profile", "to_dot", "to_networkx",
     # The runtime
     "stats", "get_num_threads", "set_num_threads",
     # Reductions, scans, order and products

@@ -18,6 +18,10 @@ from lazyt.core.memory_format import preserve_format as preserve_format
 from lazyt.core.tensor import Tensor
 from lazyt.core.tensor import Tensor as Tensor
 from lazyt.core.tensor import realize as realize
+from lazyt.inspection import explain as explain
+from lazyt.inspection import profile as profile
+from lazyt.inspection import to_dot as to_dot
+from lazyt.inspection import to_networkx as to_networkx
 from lazyt.ir.dtypes import DType as dtype
 from lazyt.ir.dtypes import bfloat16 as bfloat16
 from lazyt.ir.dtypes import bool_ as bool
@@ -229,7 +233,7 @@ def diag_embed(input: Tensor, offset: _builtins.int = 0, dim1: _builtins.int = -
 def diagflat(input: Tensor, offset: _builtins.int = 0) -> Tensor:
     """A matrix with all the elements on a diagonal."""
 def diagonal(input: Tensor, offset: _builtins.int = 0, dim1: _builtins.int = 0, dim2: _builtins.int = 1) -> Tensor:
-    """The diagonal of two dimensions, as a new last one. A positive offset is above the main one."""
+    """The diagonal of two dimensions, as a new last one. A positive offset is further up."""
 def diff(input: Tensor, n: _builtins.int = 1, dim: _builtins.int = -1, prepend: Tensor | None = None, append: Tensor | None = None, *, out: Tensor | None = None) -> Tensor:
     """Each element less the one before it along `dim`, taken `n` times."""
 def dist(input: Tensor, other: Tensor, p: _builtins.float = 2) -> Tensor:
@@ -457,7 +461,7 @@ def neg(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def negative(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`-input`."""
 def nonzero(input: Tensor, *, as_tuple: _builtins.bool = False, out: Tensor | Sequence[Tensor] | None = None) -> Any:
-    """The positions of the elements that are not zero: a row for each, or a vector per dimension."""
+    """The positions of the non-zero elements: a row for each, or a vector per dimension."""
 def norm(input: Tensor, p: _builtins.float | str | None = 'fro', dim: _builtins.int | tuple[_builtins.int, ...] | list[_builtins.int] | None = None, keepdim: _builtins.bool = False, *, dtype: _ir_dtypes.DType | None = None, out: Tensor | None = None) -> Tensor:
     """The p-norm over `dim`, or of all elements. `p` may also be "fro" or "nuc"."""
 def not_equal(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
@@ -529,7 +533,7 @@ def resolve_conj(input: Tensor) -> Tensor:
 def resolve_neg(input: Tensor) -> Tensor:
     """A copy if this is a negating view, or else this tensor."""
 def roll(input: Tensor, shifts: _builtins.int | Sequence[_builtins.int], dims: _builtins.int | Sequence[_builtins.int] | None = ...) -> Tensor:
-    """Shift elements along dimensions, wrapping round. Without `dims`, shift the flattened tensor."""
+    """Shift elements along dimensions, wrapping round. Without `dims`, it is flattened first."""
 def rot90(input: Tensor, k: _builtins.int = 1, dims: Sequence[_builtins.int] = ...) -> Tensor:
     """Rotate by `k` quarter turns, from the first of `dims` towards the second."""
 def round(input: Tensor, *, decimals: _builtins.int = 0, out: Tensor | None = None) -> Tensor:
@@ -909,6 +913,10 @@ __all__ = [
     'can_cast',
     'get_default_dtype',
     'set_default_dtype',
+    'explain',
+    'profile',
+    'to_dot',
+    'to_networkx',
     'stats',
     'get_num_threads',
     'set_num_threads',

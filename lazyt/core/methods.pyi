@@ -322,7 +322,7 @@ class TensorMethods:
     def contiguous(self, memory_format: _core_memory_format.MemoryFormat = ...) -> Tensor:
         """This tensor if its elements lie side by side in the given format, or else a copy."""
     def copy_(self, other: Tensor | _builtins.bool | _builtins.int | _builtins.float | complex, non_blocking: _builtins.bool = False) -> Tensor:
-        """Write `other` into this tensor, broadcast and converted. If they overlap, it is read first."""
+        """Write `other` here, broadcast and converted. If the two overlap, it is read first."""
     def copysign(self, other: Any) -> Tensor:
         """`input`'s magnitude with `other`'s sign."""
     def copysign_(self, other: Any) -> Tensor:
@@ -372,7 +372,7 @@ class TensorMethods:
     def diagflat(self, offset: _builtins.int = 0) -> Tensor:
         """A matrix with all the elements on a diagonal."""
     def diagonal(self, offset: _builtins.int = 0, dim1: _builtins.int = 0, dim2: _builtins.int = 1) -> Tensor:
-        """The diagonal of two dimensions, as a new last one. A positive offset is above the main one."""
+        """The diagonal of two dimensions, as a new last one. A positive offset is further up."""
     def diff(self, n: _builtins.int = 1, dim: _builtins.int = -1, prepend: Tensor | None = None, append: Tensor | None = None) -> Tensor:
         """Each element less the one before it along `dim`, taken `n` times."""
     def dist(self, other: Tensor, p: _builtins.float = 2) -> Tensor:
@@ -702,7 +702,7 @@ class TensorMethods:
     def new_zeros(self, *sizes: Any, size: Any | None = None, **options: Unpack[_ops_options.Options]) -> Tensor:
         """Zeros of this tensor's dtype."""
     def nonzero(self, *, as_tuple: _builtins.bool = False) -> Any:
-        """The positions of the elements that are not zero: a row for each, or a vector per dimension."""
+        """The positions of the non-zero elements: a row for each, or a vector per dimension."""
     def norm(self, p: _builtins.float | str | None = 'fro', dim: _builtins.int | tuple[_builtins.int, ...] | list[_builtins.int] | None = None, keepdim: _builtins.bool = False, *, dtype: _ir_dtypes.DType | None = None) -> Tensor:
         """The p-norm over `dim`, or of all elements. `p` may also be "fro" or "nuc"."""
     def normal_(self, mean: _builtins.float = 0, std: _builtins.float = 1, *, generator: _ops_random.Generator | None = None) -> Tensor:
@@ -774,7 +774,7 @@ class TensorMethods:
     def resolve_neg(self) -> Tensor:
         """A copy if this is a negating view, or else this tensor."""
     def roll(self, shifts: _builtins.int | Sequence[_builtins.int], dims: _builtins.int | Sequence[_builtins.int] | None = ...) -> Tensor:
-        """Shift elements along dimensions, wrapping round. Without `dims`, shift the flattened tensor."""
+        """Shift elements along dimensions, wrapping round. Without `dims`, it is flattened first."""
     def rot90(self, k: _builtins.int = 1, dims: Sequence[_builtins.int] = ...) -> Tensor:
         """Rotate by `k` quarter turns, from the first of `dims` towards the second."""
     def round(self, *, decimals: _builtins.int = 0) -> Tensor:

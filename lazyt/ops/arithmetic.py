@@ -1,8 +1,7 @@
 """Elementwise functions of two or three operands."""
 
-import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
 from lazyt.core.arguments import site
 from lazyt.core.tensor import Tensor
@@ -10,7 +9,8 @@ from lazyt.ir import build, dtypes
 from lazyt.ir import formula as f
 from lazyt.ir.formula import Term
 from lazyt.ops.define import op
-from lazyt.ops.pointwise import Rule, common_dtype, fast_binary, record
+from lazyt.ops.fast_paths import Recipes, fast_binary
+from lazyt.ops.pointwise import Rule, Scalars, common_dtype, record
 from lazyt.ops.promotion import Operand, Scalar, checked_operand, require_fit, scalar_dtype
 
 Binary = Callable[[Operand, Operand], Tensor]
@@ -37,15 +37,15 @@ def _refuse_bool(*operands: Operand) -> None:
         )
 
 
-ADD = Rule("add", "add")
-SUB = Rule("sub", "sub", check=_refuse_bool)
-MUL = Rule("mul", "mul", keeps_scalar=True)
-DIV = Rule("div", "div", to_float=True, keeps_scalar=True)
-AND = Rule("bitwise_and", "and", "bui")
-OR = Rule("bitwise_or", "or", "bui")
-XOR = Rule("bitwise_xor", "xor", "bui")
-SHIFT_LEFT = Rule("bitwise_left_shift", "shl", "ui")
-SHIFT_RIGHT = Rule("bitwise_right_shift", "shr", "ui")
+ADD = Rule("add", "add", scalars=Scalars.BOTH)
+SUB = Rule("sub", "sub", scalars=Scalars.BOTH, check=_refuse_bool)
+MUL = Rule("mul", "mul", keeps_scalar=True, scalars=Scalars.BOTH)
+DIV = Rule("div", "div", to_float=True, keeps_scalar=True, scalars=Scalars.BOTH)
+AND = Rule("bitwise_and", "and", "bui", scalars=Scalars.EITHER)
+OR = Rule("bitwise_or", "or", "bui", scalars=Scalars.EITHER)
+XOR = Rule("bitwise_xor", "xor", "bui", scalars=Scalars.EITHER)
+SHIFT_LEFT = Rule("bitwise_left_shift", "shl", "ui", scalars=Scalars.EITHER)
+SHIFT_RIGHT = Rule("bitwise_right_shift", "shr", "ui", scalars=Scalars.EITHER)
 
 _add, _sub, _div = fast_binary(ADD), fast_binary(SUB), fast_binary(DIV)
 
@@ -149,7 +149,8 @@ def _divide(
                 return a & a.const(divisor - 1)
         return f.scalar_op(integer_op)(a, b)
 
-    rule = Rule(name, formula, "uif", keeps_scalar=integer_op.endswith("div"))
+    scalars = {"fmod": Scalars.SECOND, "mod": Scalars.EITHER}.get(integer_op, Scalars.BOTH)
+    rule = Rule(name, formula, "uif", keeps_scalar=integer_op.endswith("div"), scalars=scalars)
     return record(rule, input, other)
 
 
@@ -172,58 +173,6 @@ def _floor_quotient(a: Term, b: Term) -> Term:
     return f.where(b == 0, plain, f.copysign(whole, plain))
 
 
-def _fourth_power(x: Term) -> Term:
-    squared = x * x
-    return squared * squared
-
-
-_WHOLE_POWERS: dict[Any, Callable[[Term], Term]] = {
-    0: lambda x: x.literal(1),
-    1: lambda x: x,
-    2: lambda x: x * x,
-    3: lambda x: x * x * x,
-    4: _fourth_power,
-    -1: lambda x: 1 / x,
-    -2: lambda x: 1 / (x * x),
-}
-_ROOTS: dict[Any, Callable[[Term], Term]] = {0.5: f.sqrt, -0.5: lambda x: 1 / f.sqrt(x)}
-_REAL_POWERS: dict[Any, Callable[[Term], Term]] = {
-    1.5: lambda x: f.where(x == -math.inf, math.inf, x * f.sqrt(x)),
-    -1.5: lambda x: f.where(x == -math.inf, 0, 1 / x / f.sqrt(x)),
-}
-_pow = fast_binary(Rule("pow", "pow", "uifc"))
-
-
-@op(inplace=True, out=True)
-def pow(input: Operand, exponent: Operand) -> Tensor:
-    """`input ** exponent`."""
-    if isinstance(exponent, Tensor):
-        dtype = common_dtype("pow", input, exponent)
-        if not isinstance(input, Tensor) and input == 1 and dtype.kind != "b":
-            return record(Rule("pow", lambda base, _: base), input, exponent)
-        if not isinstance(input, Tensor) and input == 2 and dtype.kind == "f":
-            return record(Rule("pow", lambda _, x: f.exp2(x)), input, exponent)
-        return _pow(input, exponent)
-    dtype = common_dtype("pow", input, exponent)
-    if dtype.kind in "ui" and exponent.real < 0:
-        raise RuntimeError("pow: Integers to negative integer powers are not allowed.")
-    special = _WHOLE_POWERS.get(exponent)
-    if special is None and dtype is not dtypes.float16:  # torch's half of -inf ** 0.5 is not NaN
-        special = _ROOTS.get(exponent)
-    if special is None and dtype.kind == "f":
-        special = _REAL_POWERS.get(exponent)
-    if special is not None:
-        return record(Rule("pow", lambda x, _: special(x)), input, exponent)
-    require_fit("pow", exponent, dtype)
-    return _pow(input, exponent)
-
-
-@op(inplace=True, out=True)
-def square(input: Tensor) -> Tensor:
-    """`input ** 2`."""
-    return pow(input, 2) if input.dtype is dtypes.bool_ else mul(input, input)
-
-
 def _logaddexp(a: Term, b: Term) -> Term:
     if a.dtype.kind == "f":
         return f.scalar_op("logaddexp")(a, b)
@@ -242,6 +191,8 @@ def _xlogy(x: Term, y: Term) -> Term:
     return f.where((x == 0) & (y == y), 0, x * f.log(y))
 
 
+_of_tensors = partial(Rule, scalars=Scalars.NEITHER)
+
 subtract, divide = sub, div
 mul = multiply = define_binary(MUL, "`input * other`.", ["multiply"])
 true_divide = define_binary(DIV._replace(name="true_divide"), "`input / other`.")
@@ -250,9 +201,11 @@ bitwise_or = define_binary(OR, "`input | other`.")
 bitwise_xor = define_binary(XOR, "`input ^ other`.")
 bitwise_left_shift = define_binary(SHIFT_LEFT, "`input << other`.")
 bitwise_right_shift = define_binary(SHIFT_RIGHT, "`input >> other`, which keeps the sign.")
-hypot = define_binary(Rule("hypot", "hypot", "f"), "The length of the vector (input, other).")
+hypot = define_binary(
+    _of_tensors("hypot", "hypot", "f"), "The length of the vector (input, other)."
+)
 atan2 = arctan2 = define_binary(
-    Rule("atan2", "atan2", "f", to_float=True),
+    _of_tensors("atan2", "atan2", "f", to_float=True),
     "The angle of the point (other, input).",
     ["arctan2"],
 )
@@ -260,19 +213,29 @@ copysign = define_binary(
     Rule("copysign", "copysign", "f", to_float=True), "`input`'s magnitude with `other`'s sign."
 )
 xlogy = define_binary(
-    Rule("xlogy", _xlogy, "f", to_float=True), "`input * log(other)`, and 0 where `input` is 0."
+    Rule("xlogy", _xlogy, "f", to_float=True, scalars=Scalars.EITHER),
+    "`input * log(other)`, and 0 where `input` is 0.",
 )
 logaddexp = define_binary(
-    Rule("logaddexp", _logaddexp, "fc"), "`log(exp(input) + exp(other))`.", inplace=False
+    _of_tensors("logaddexp", _logaddexp, "fc"), "`log(exp(input) + exp(other))`.", inplace=False
 )
-maximum = define_binary(Rule("maximum", "max", "buif"), "The greater; NaN wins.", inplace=False)
-minimum = define_binary(Rule("minimum", "min", "buif"), "The lesser; NaN wins.", inplace=False)
+maximum = define_binary(
+    _of_tensors("maximum", "max", "buif"), "The greater; NaN wins.", inplace=False
+)
+minimum = define_binary(
+    _of_tensors("minimum", "min", "buif"), "The lesser; NaN wins.", inplace=False
+)
 fmax = define_binary(
-    Rule("fmax", _ignoring_nan(f.maximum), "buif"), "The greater; NaN loses.", inplace=False
+    _of_tensors("fmax", _ignoring_nan(f.maximum), "buif"), "The greater; NaN loses.", inplace=False
 )
 fmin = define_binary(
-    Rule("fmin", _ignoring_nan(f.minimum), "buif"), "The lesser; NaN loses.", inplace=False
+    _of_tensors("fmin", _ignoring_nan(f.minimum), "buif"), "The lesser; NaN loses.", inplace=False
 )
+
+
+_at_least = fast_binary(Rule("clamp", "max", "buif"))
+_at_most = fast_binary(Rule("clamp", "min", "buif"))
+_between = Recipes(Rule("clamp", lambda x, low, high: f.minimum(f.maximum(x, low), high), "buif"))
 
 
 @op(inplace=True, out=True, aliases=["clip"])
@@ -284,13 +247,9 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
     dtype = common_dtype("clamp", input, *bounds)
     for bound in bounds:
         require_fit("clamp", bound, dtype)
-
-    def formula(x: Term, *limits: Term) -> Term:
-        if min is not None:
-            x = f.maximum(x, limits[0])
-        return x if max is None else f.minimum(x, limits[-1])
-
-    return record(Rule("clamp", formula, "buif"), input, *bounds)
+    if len(bounds) == 2:
+        return _between(input, *bounds)
+    return (_at_most if min is None else _at_least)(input, bounds[0])
 
 
 clip = clamp
@@ -374,14 +333,14 @@ def _require_parts(name: str, first: Tensor, second: Tensor) -> None:
         )
 
 
-@op(method=False, out=True)
+@op(method=False, out="same dtype")
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     """`real + imag * 1j`."""
     _require_parts("complex", real, imag)
     return record(Rule("complex", "complex"), real, imag)
 
 
-@op(method=False, out=True)
+@op(method=False, out="same dtype")
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     """The complex numbers with these magnitudes and phases."""
     _require_parts("polar", abs, angle)

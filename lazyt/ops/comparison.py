@@ -10,7 +10,7 @@ from lazyt.ir import formula as f
 from lazyt.ir.formula import Term
 from lazyt.ops.arithmetic import Binary, add, define_binary, mul, require_same_dtype, sub
 from lazyt.ops.define import op
-from lazyt.ops.pointwise import Rule, broadcast, common_dtype
+from lazyt.ops.pointwise import Rule, Scalars, broadcast, common_dtype
 from lazyt.ops.promotion import Operand, checked_operand, float_dtype, operand
 from lazyt.ops.unary import Unary, define_unary
 
@@ -29,7 +29,7 @@ ge = greater_equal = define_binary(GE, "`input >= other`.", ["greater_equal"])
 def _logical(name: str, doc: str) -> Binary:
     combine = f.scalar_op(name)
     rule = Rule(f"logical_{name}", lambda a, b: combine(a.to(dtypes.bool_), b.to(dtypes.bool_)))
-    return define_binary(rule, doc)
+    return define_binary(rule._replace(scalars=Scalars.NEITHER), doc)
 
 
 logical_and = _logical("and", "Whether both are non-zero.")
@@ -77,7 +77,7 @@ isreal = define_unary(
 )
 
 
-@op(method=False, out=True)
+@op(method=False, out="same dtype")
 def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Any:
     """`input` where `condition` holds, else `other`.
 

@@ -11,13 +11,17 @@ import warnings
 from collections import namedtuple
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from lazyt.core.tensor import Tensor
 from lazyt.ir import build
 from lazyt.ops.promotion import can_cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Whether an op takes `out=`. True casts the result to it. With "same dtype" that is an error, and
+# with "sets dtype" the dtype of `out` is the default for the op's `dtype` argument.
+Out = bool | Literal["same dtype", "sets dtype"]
 
 NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim"}
 
@@ -41,18 +45,16 @@ def op(
     *,
     method: bool = True,
     inplace: bool = False,
-    out: bool = False,
+    out: Out = False,
     function: bool = True,
     aliases: Sequence[str] = (),
     lowering: str = "fuses",
     name: str | None = None,
-    out_sets_dtype: bool = False,
 ) -> Callable[[Function], Function]:
     """Register an op, under the definition's own name unless `name` is given.
 
     `aliases` are further method names; a second name for the function is a plain assignment.
     `lowering` is the op's entry in the table of ops: fuses, kernel, library, view, or a phrase.
-    With `out_sets_dtype`, a call that gives `out` but no `dtype` computes in the dtype of `out`.
     """
 
     def register(body: Function) -> Function:
@@ -60,25 +62,23 @@ def op(
         names = (own_name, *aliases)
         methods = names if method else ()
         inplace_methods = tuple([f"{each}_" for each in names]) if inplace else ()
-        public = _public_form(own_name, body, out, out_sets_dtype)
+        public = _public_form(own_name, body, out)
         for each in methods:
             setattr(Tensor, each, public)
         for each in inplace_methods:
             setattr(Tensor, each, inplace_form(each, public))
         REGISTRY.append(
-            Definition(own_name, body, methods, inplace_methods, out, function, lowering)
+            Definition(own_name, body, methods, inplace_methods, bool(out), function, lowering)
         )
         return cast(Function, public)
 
     return register
 
 
-factory = op(method=False, out=True, out_sets_dtype=True)
+factory = op(method=False, out="sets dtype")
 
 
-def _public_form(
-    name: str, body: Callable[..., Any], takes_out: bool, out_sets_dtype: bool
-) -> Callable[..., Any]:
+def _public_form(name: str, body: Callable[..., Any], takes_out: Out) -> Callable[..., Any]:
     code = inspect.unwrap(body).__code__
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     spellings = {
@@ -98,9 +98,13 @@ def _public_form(
             out = kwargs.pop("out", None) if takes_out else None
             if out is None:
                 return body(*args, **kwargs)
-            if out_sets_dtype and isinstance(out, Tensor) and kwargs.get("dtype") is None:
+            if (
+                takes_out == "sets dtype"
+                and isinstance(out, Tensor)
+                and kwargs.get("dtype") is None
+            ):
                 kwargs["dtype"] = out.dtype
-            return store_out(name, body(*args, **kwargs), out)
+            return store_out(name, body(*args, **kwargs), out, takes_out == "same dtype")
         except AttributeError:
             # Looking for a non-tensor only after it has failed keeps good calls cheap.
             _require_tensors(name, body, args, kwargs)
@@ -149,7 +153,7 @@ def store_inplace(name: str, target: Tensor, result: Tensor) -> Tensor:
     return target
 
 
-def store_out(name: str, result: Any, out: Any) -> Any:
+def store_out(name: str, result: Any, out: Any, same_dtype: bool = False) -> Any:
     """Write a result, or a tuple of them, into `out`, resizing it as needed."""
     several = isinstance(result, tuple)
     results = result if several else (result,)
@@ -158,6 +162,8 @@ def store_out(name: str, result: Any, out: Any) -> Any:
         wanted = f"a tuple of {len(results)} Tensors" if several else "Tensor"
         raise TypeError(f"{name}(): argument 'out' must be {wanted}, not {type(out).__name__}")
     for each, target in zip(results, targets, strict=True):
+        if same_dtype and target.dtype is not each.dtype:
+            raise RuntimeError(f"{name}: out must have dtype {each.dtype}, not {target.dtype}")
         _require_castable(name, each, target)
     # Read them all first: a result may be a view of a target.
     for value, target in zip([each._read() for each in results], targets, strict=True):

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from lazyt.core.tensor import Tensor, from_array
-from lazyt.ops import arithmetic, comparison, unary
+from lazyt.ops import arithmetic, comparison, powers, unary
 from lazyt.ops.define import store_inplace
-from lazyt.ops.pointwise import Rule, fast_binary, is_operand
+from lazyt.ops.fast_paths import fast_binary
+from lazyt.ops.pointwise import Rule, is_operand
 
 Operator = Callable[[Tensor, Any], Tensor]
 
@@ -59,7 +60,7 @@ _binary("mul", "*", arithmetic.MUL)
 _binary("truediv", "/", arithmetic.DIV, lambda self, other: unary.reciprocal(self) * other)
 _binary("floordiv", "//", arithmetic.floor_divide)
 _binary("mod", "%", arithmetic.remainder)
-_binary("pow", "**", arithmetic.pow)
+_binary("pow", "**", powers.pow)
 _binary("and", "&", arithmetic.AND)
 _binary("or", "|", arithmetic.OR)
 _binary("xor", "^", arithmetic.XOR)

@@ -120,6 +120,8 @@ def operand(x: Operand, dtype: DType) -> Node:
     """A tensor's value, or a fresh constant, as `dtype`. Integers that don't fit it wrap."""
     if isinstance(x, Tensor):
         return build.cast(x._read(), dtype)
+    if type(x) is float and dtype.is_floating_point:
+        return build.const(x, dtype)
     value: Any = x
     if scalar_dtype(x) is dtypes.int64:
         value = int(value)

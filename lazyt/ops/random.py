@@ -340,7 +340,7 @@ def bernoulli_(
     return _overwrite(input, _coin_flips("bernoulli_", shape, p, generator))
 
 
-@op(out=True, lowering="kernel")
+@op(out="same dtype", lowering="kernel")
 def multinomial(
     input: Tensor,
     num_samples: int,

@@ -10,7 +10,8 @@ from lazyt.ir import dtypes
 from lazyt.ir import formula as f
 from lazyt.ir.formula import Term
 from lazyt.ops.define import op
-from lazyt.ops.pointwise import Rule, fast_unary, record
+from lazyt.ops.fast_paths import fast_unary
+from lazyt.ops.pointwise import Rule, record
 from lazyt.ops.promotion import value_range
 
 Formula = str | Callable[[Term], Term]

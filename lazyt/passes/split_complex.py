@@ -72,7 +72,8 @@ def _both(z: Pair, function: Callable[[Node], Node]) -> Pair:
 
 def _read_as(source: Node, shape: Shape, dtype: DType, byte_offset: int = 0) -> Node:
     while isinstance(source.op, graph.Reinterpret):
-        source, byte_offset = source.inputs[0], byte_offset + source.op.byte_offset
+        byte_offset += source.op.byte_offset
+        source = source.inputs[0]
     whole = source.dtype is dtype and source.size == prod(shape)
     # A Reinterpret needs its input in memory, but a Reshape lets packed parts go on fusing.
     if whole and (source.shape == shape or isinstance(source.op, graph.Concat)):
