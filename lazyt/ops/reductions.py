@@ -27,7 +27,7 @@ def accumulator_dtype(name: str, input: Tensor, dtype: Any) -> DType:
     return chosen_dtype(name, dtype, input.dtype if input.dtype.kind in "fc" else dtypes.int64)
 
 
-@op(out=True)
+@op(out="sets dtype")
 def sum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -37,7 +37,7 @@ def sum(
     return over.result(over.combine("add", widened(input, dtype)), dtype)
 
 
-@op(out=True)
+@op(out="sets dtype")
 def prod(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -47,7 +47,7 @@ def prod(
     return over.result(over.combine("mul", widened(input, dtype)), dtype)
 
 
-@op(out=True)
+@op(out="sets dtype")
 def mean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -58,7 +58,7 @@ def mean(
     return over.result(over.mean(build.cast(input._read(), compute_dtype(dtype))), dtype)
 
 
-@op(out=True)
+@op(out="sets dtype")
 def nansum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -69,7 +69,7 @@ def nansum(
     return over.result(over.combine("add", widened(wrap(_without_nan(x)), dtype)), dtype)
 
 
-@op(out=True)
+@op(out="sets dtype")
 def nanmean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -118,13 +118,13 @@ def _truth(name: str, combiner: str, input: Tensor, dim: Dims, keepdim: bool) ->
     return over.result(over.combine(combiner, widened(input, dtypes.bool_)), dtype)
 
 
-@op(out=True)
+@op(out="same dtype")
 def amax(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
     """The largest element over `dim`, or of all. NaN wins."""
     return _extreme("amax", "max", input, dim, keepdim)
 
 
-@op(out=True)
+@op(out="same dtype")
 def amin(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
     """The smallest element over `dim`, or of all. NaN wins."""
     return _extreme("amin", "min", input, dim, keepdim)

@@ -14,13 +14,13 @@ from lazyt.ops.reducing import along, is_nan, positions, require_kind
 from lazyt.ops.reductions import accumulator_dtype
 
 
-@op(out=True, lowering="kernel")
+@op(out="sets dtype", lowering="kernel")
 def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """The running sum along `dim`."""
     return _accumulate("cumsum", "add", input, dim, accumulator_dtype("cumsum", input, dtype))
 
 
-@op(out=True, lowering="kernel")
+@op(out="sets dtype", lowering="kernel")
 def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """The running product along `dim`."""
     return _accumulate("cumprod", "mul", input, dim, accumulator_dtype("cumprod", input, dtype))

@@ -21,6 +21,12 @@ def test_numpy_spellings_and_out():
     assert_close(out, a.sum(0, keepdims=True))
 
 
+def test_out_decides_the_dtype_of_a_sum():
+    halves = lt.full((2,), 60000.0, dtype=lt.float16)
+    assert lt.sum(halves, 0, out=lt.empty(())).item() == 120000
+    assert lt.cumsum(lt.tensor([1.5, 1.5]), 0, out=lt.empty(2, dtype=lt.int32)).tolist() == [1, 2]
+
+
 def test_integers_sum_as_int64_and_halves_as_float32():
     assert lt.full((300,), 127, dtype=lt.int8).sum().item() == 38100
     assert lt.tensor([True, True]).sum().item() == 2
