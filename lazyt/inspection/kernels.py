@@ -1,0 +1,259 @@
+"""Lowered steps as kernels that a user would count, and the buffers that pass between them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from math import prod
+from typing import NamedTuple
+
+from lazyt.codegen import target
+from lazyt.inspection import words
+from lazyt.inspection.subject import Subject
+from lazyt.ir import graph, loops
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Op, Shape
+from lazyt.ir.loop_printer import Printer
+from lazyt.ir.loops import Schedule, Step
+from lazyt.ir.stages import Array, LibraryCall, Stage
+from lazyt.passes.pipeline import Lowered
+from lazyt.runtime.threads import get_num_threads
+
+_NOT_WORK = (graph.Const, graph.Literal)
+
+
+class Buffer(NamedTuple):
+    """A value in memory."""
+
+    name: str
+    role: str  # input, temporary or result
+    shape: Shape
+    dtype: DType
+
+    @property
+    def nbytes(self) -> int:
+        return prod(self.shape) * self.dtype.itemsize
+
+    def __str__(self) -> str:
+        return f"{self.name}: {words.type_name(self.shape, self.dtype)}"
+
+
+class Cached(NamedTuple):
+    """An intermediate of which each thread holds only the tile that it is working on."""
+
+    op: str
+    shape: Shape  # of a tile
+    dtype: DType
+    reason: str
+
+
+@dataclass(eq=False, repr=False)
+class Kernel:
+    """One generated kernel or library call.
+
+    Its bytes count each element that it touches once, and leave out what stays in cache.
+    """
+
+    name: str
+    is_library_call: bool
+    reads: list[Buffer]
+    writes: list[Buffer]
+    bytes_read: int
+    bytes_written: int
+    reason: str  # why the kernel ends where it does
+    in_place: bool
+    cached: list[Cached]
+    tiles: int
+    threads: int
+    vector_width: int  # in elements
+    _ops: list[Op]
+    _steps: list[Step]
+    _names: dict[Array, str] = field(default_factory=dict)
+
+    @property
+    def ops(self) -> dict[str, int]:
+        """How many of each op it computes, in order of first use."""
+        return dict(Counter(map(words.op_name, self._ops))) or {"copy": 1}
+
+    def loops(self) -> str:
+        """Its loops, as they run on each tile."""
+        printer = Printer(dict(self._names))
+        return "\n".join(printer.nest(s.nest) for s in _schedules(self._steps) if s.nest)
+
+    def llvm_ir(self) -> str:
+        """Its LLVM IR: a module for each nest of loops."""
+        return "\n".join(self._modules())
+
+    def assembly(self) -> str:
+        """Its machine code, as text. This runs LLVM, but loads and caches nothing."""
+        from lazyt.codegen import jit
+
+        return "\n".join(jit.assembly(ir, target.current()) for ir in self._modules())
+
+    def _modules(self) -> list[str]:
+        from lazyt.codegen.stage import emit
+
+        return [emit(schedule, target.current()).ir for schedule in _schedules(self._steps)]
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {words.op_list(self.ops)}>"
+
+
+def describe(subject: Subject, lowered: Lowered) -> list[Kernel]:
+    groups: list[list[Step]] = []
+    for step in lowered.steps:
+        if groups and _is_last_phase(step, groups[-1][-1]):
+            groups[-1].append(step)
+        else:
+            groups.append([step])
+    results = zip(subject.choice.kept, lowered.results, strict=True)
+    reasons = {array: subject.by_products[p] for p, array in results if p in subject.by_products}
+    describer = _Describer(reasons, set(lowered.results))
+    return [describer.kernel(number, steps) for number, steps in enumerate(groups, 1)]
+
+
+def _is_last_phase(step: Step, before: Step) -> bool:
+    """Whether a step only joins the partial results that threads made in the step before."""
+    if isinstance(step, LibraryCall) or isinstance(before, LibraryCall):
+        return False
+    partials = set(before.outputs)
+    if not any(stage.finishes and partials <= set(stage.inputs) for stage in step.stages):
+        return False
+    few = sum(array.nbytes for array in partials)
+    traffic = _traffic(step.stages, "load") | _traffic(step.stages, "store")
+    return all(nbytes <= few for nbytes in traffic.values())
+
+
+class _Describer:
+    """Takes the steps in order, and names buffers as it meets them."""
+
+    def __init__(self, by_products: dict[Array, str], kept: set[Array]) -> None:
+        self.by_products = by_products
+        self.results = kept - set(by_products)
+        self.parts: dict[Array, dict[int, Buffer]] = {}  # by their byte offsets
+        self.counts: Counter[str] = Counter()
+        self.names: dict[Array, str] = {}
+
+    def kernel(self, number: int, steps: list[Step]) -> Kernel:
+        first, last = steps[0], steps[-1]
+        if isinstance(first, LibraryCall) or isinstance(last, LibraryCall):
+            assert isinstance(first, LibraryCall)
+            return self.library_call(number, first)
+        schedules = list(_schedules(steps))
+        stages = [schedule.stage for schedule in schedules]
+        partials = {array for step in steps[:-1] for array in step.outputs}
+        loaded = {a: n for a, n in _traffic(stages, "load").items() if a not in partials}
+        old = stages[-1].overwrites
+        sources = [array for array in loaded if array not in last.outputs] + ([old] if old else [])
+        reads = self.read(sources)
+        writes = [self.written(array) for array in last.outputs]
+        nodes = dict.fromkeys(node for stage in stages for node in stage.nodes)
+        return Kernel(
+            name=f"kernel {number}",
+            is_library_call=False,
+            reads=[buffer for buffer in reads if buffer not in writes],
+            writes=writes,
+            bytes_read=sum(loaded.values()),
+            bytes_written=sum(_traffic(stages[-1:], "store").values()),
+            reason=self.reason(last, writes),
+            in_place=bool(old and last.outputs[0].parent),
+            cached=[part for stage in stages for part in _cached(stage)],
+            tiles=first.tiles,
+            threads=threads_of(first),
+            vector_width=max([n for s in schedules for n in s.lanes.values()], default=1),
+            _ops=[node.op for node in nodes if not isinstance(node.op, _NOT_WORK)],
+            _steps=steps,
+            _names=self.names,
+        )
+
+    def library_call(self, number: int, call: LibraryCall) -> Kernel:
+        op = call.node.op
+        assert isinstance(op, graph.Call)
+        reads = self.read(call.inputs)
+        parts = {offset: self.new("temporary", shape, dtype) for shape, dtype, offset in op.results}
+        self.parts[call.outputs[0]] = parts
+        return Kernel(
+            name=f"library call {number}",
+            is_library_call=True,
+            reads=reads,
+            writes=list(parts.values()),
+            bytes_read=sum(array.nbytes for array in call.inputs),
+            bytes_written=sum(buffer.nbytes for buffer in parts.values()),
+            reason=f"NumPy computes {op.name}, so its inputs and results are whole in memory.",
+            in_place=False,
+            cached=[],
+            tiles=1,
+            threads=1,
+            vector_width=1,
+            _ops=[op],
+            _steps=[call],
+        )
+
+    def reason(self, kernel: loops.Kernel, writes: list[Buffer]) -> str:
+        array, name = kernel.outputs[0], writes[0].name
+        why = self.by_products.get(array, kernel.boundary)
+        if array in self.results and why == "it is a result":
+            why = "it was asked for"
+        return f"{name} goes to memory because {plainly(why)}."
+
+    def read(self, arrays: Iterable[Array]) -> list[Buffer]:
+        found = [self.source(array) for array in arrays]
+        return list(dict.fromkeys(buffer for buffer in found if buffer))
+
+    def source(self, array: Array) -> Buffer | None:
+        """The buffer that an array is, or is another reading of; None if nothing has filled it."""
+        owner, offset = array, 0
+        while owner not in self.parts and owner.parent:
+            owner, offset = owner.parent, offset + owner.byte_offset
+        if owner not in self.parts:
+            if owner.role != "input":
+                return None
+            self.parts[owner] = {0: self.new("input", owner.shape, owner.dtype)}
+        buffer = self.parts[owner][max(start for start in self.parts[owner] if start <= offset)]
+        self.names[array] = buffer.name
+        return buffer
+
+    def written(self, array: Array) -> Buffer:
+        if array not in self.parts:
+            role = "result" if array in self.results else "temporary"
+            self.parts[array] = {0: self.new(role, array.shape, array.dtype)}
+            self.names[array] = self.parts[array][0].name
+        return self.parts[array][0]
+
+    def new(self, role: str, shape: Shape, dtype: DType) -> Buffer:
+        self.counts[role] += 1
+        prefix = "temp" if role == "temporary" else role
+        return Buffer(f"{prefix}{self.counts[role]}", role, shape, dtype)
+
+
+def plainly(reason: str) -> str:
+    """A pass's reason to store a value, for a reader who doesn't know that the other way inlines."""
+    return reason.replace("would be computed", "would otherwise be computed")
+
+
+def threads_of(kernel: loops.Kernel) -> int:
+    return min(get_num_threads(), kernel.tiles) if kernel.is_parallel else 1
+
+
+def _schedules(steps: Sequence[Step]) -> Iterator[Schedule]:
+    for step in steps:
+        if isinstance(step, loops.Kernel):
+            yield from step.schedules
+
+
+def _cached(stage: Stage) -> list[Cached]:
+    op = words.op_name(stage.nodes[-1].op) if stage.nodes else "copy"
+    scratch = [array for array in stage.outputs if array.role == "scratch"]
+    return [Cached(op, array.shape, array.dtype, plainly(stage.reason)) for array in scratch]
+
+
+def _traffic(stages: Sequence[Stage], kind: str) -> dict[Array, int]:
+    """About how many bytes of each array the stages load, or store."""
+    touched: Counter[Array] = Counter()
+    for stage in stages:
+        for access in stage.of_kind(kind):
+            if access.detail.role != "scratch":
+                variables = frozenset().union(*[index.variables for index in access.indices])
+                points = prod(var.extent for var in variables)
+                box = prod(index.high - index.low + 1 for index in access.indices)
+                touched[access.detail] += min(points, box) * access.dtype.itemsize
+    return {array: min(nbytes, array.nbytes) for array, nbytes in touched.items()}
