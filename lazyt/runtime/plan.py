@@ -1,7 +1,7 @@
 """A plan: the compiled kernels and library calls for one graph structure, ready to run."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -18,13 +18,18 @@ from lazyt.runtime import launch
 from lazyt.runtime.counters import COUNTERS
 from lazyt.runtime.functions import functions
 from lazyt.runtime.memory import Memory, allocate
-from lazyt.runtime.recording import Fault
+from lazyt.runtime.recording import Choice, Fault
+
+# Each sees a plan that is about to run, with `run`'s arguments, and may return in its stead.
+OBSERVERS: list[Callable[["Plan", list[Memory], Sequence[Any]], list[Memory] | None]] = []
 
 
 class Plan:
     """At launch, the slots hold the addresses of the inputs and the blocks, then the scalars."""
 
     def __init__(self, lowered: Lowered, nodes: Sequence[Node], kept: Sequence[int]) -> None:
+        homes = {array.home()[0].position for step in lowered.steps for array in step.outputs}
+        self.origin = nodes, Choice(tuple(kept), tuple(sorted(p for p in homes if p is not None)))
         self.sizes = lowered.placement.sizes
         self.inputs = [p for p, node in enumerate(nodes) if type(node.op) is graph.Buffer]
         self.scalars = [p for p, node in enumerate(nodes) if type(node.op) is graph.Const]
@@ -50,6 +55,9 @@ class Plan:
 
     def run(self, inputs: list[Memory], scalars: Sequence[Any]) -> list[Memory]:
         """Returns all the memories, among which `results` says where each result is."""
+        for observe in OBSERVERS:
+            if (instead := observe(self, inputs, scalars)) is not None:
+                return instead
         memories = inputs + [allocate(size) for size in self.sizes]
         slots = self.pack(*[memory.address for memory in memories], *scalars)
         for part in self.parts:
