@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 Bounds = tuple[Any, Any]  # least and greatest: integers, or arrays with an entry per tile
+NO_VARIABLES: frozenset["Var"] = frozenset()
 
 
 class _Expression:
@@ -103,7 +104,7 @@ class Index(_Expression):
     def __init__(self, terms: tuple[tuple[Atom, int], ...], constant: int) -> None:
         self.terms, self.constant = terms, constant
         low = high = constant
-        key, variables = "", frozenset[Var]()
+        key, variables = "", NO_VARIABLES
         for atom, factor in terms:
             low += factor * (atom.low if factor > 0 else atom.high)
             high += factor * (atom.high if factor > 0 else atom.low)

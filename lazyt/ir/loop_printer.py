@@ -41,7 +41,7 @@ class Printer:
         for value in values:
             args = ", ".join(map(self._name, value.args))
             indices = ", ".join(map(str, value.indices))
-            for source in value.sources()[len(value.args) :]:
+            for source in value.sources[len(value.args) :]:
                 indices = indices.replace(f"%{source.number}", self._name(source))
             match value.kind:
                 case "store":

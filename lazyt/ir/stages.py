@@ -15,7 +15,7 @@ from lazyt.ir import dtypes
 from lazyt.ir.build import dense_strides
 from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Node, Shape
-from lazyt.ir.index import Index, Lookup, Var, dot
+from lazyt.ir.index import NO_VARIABLES, Index, Lookup, Var, dot
 
 
 @dataclass(eq=False)
@@ -78,7 +78,7 @@ class Value:
     term      a fold's number   as that fold's
     """
 
-    __slots__ = ("args", "detail", "dtype", "indices", "kind", "number", "variables")
+    __slots__ = ("args", "detail", "dtype", "indices", "kind", "number", "sources", "variables")
     _numbers = count(10**9)  # of one width, so that they sort as text
 
     def __init__(
@@ -97,16 +97,14 @@ class Value:
         self, kind: str, args: Sequence["Value"], indices: Sequence[Index], detail: Any
     ) -> None:
         self.kind, self.args, self.indices, self.detail = kind, tuple(args), tuple(indices), detail
-        self.variables: frozenset[Var] = frozenset().union(
-            *[arg.variables for arg in args], *[index.variables for index in indices]
-        )
+        self.sources, self.variables = self.args, NO_VARIABLES
+        for arg in args:
+            self.variables |= arg.variables
+        for index in indices:
+            self.variables |= index.variables
+            self.sources += tuple([atom.value for atom in index.lookups()])
         if kind == "fold":
             self.variables -= set(detail.loops)
-
-    def sources(self) -> Sequence["Value"]:
-        if not self.indices:
-            return self.args
-        return [*self.args, *[atom.value for index in self.indices for atom in index.lookups()]]
 
 
 def literal(value: float, dtype: DType) -> Value:
@@ -133,16 +131,22 @@ def in_order(sinks: Iterable[Value], into_folds: bool = True) -> list[Value]:
     """Every value that the sinks depend on, once, and after its sources."""
     order: list[Value] = []
     entered: set[Value] = set()
-    stack = [(sink, False) for sink in sinks][::-1]
-    while stack:
-        value, finished = stack.pop()
-        if finished:
-            order.append(value)
-        elif value not in entered:
+    path: list[Value] = []
+    remaining = [iter(sinks)]
+    while remaining:
+        for value in remaining[-1]:
+            if value in entered:
+                continue
             entered.add(value)
-            stack.append((value, True))
-            if into_folds or value.kind != "fold":
-                stack.extend([(source, False) for source in reversed(value.sources())])
+            if value.sources and (into_folds or value.kind != "fold"):
+                path.append(value)
+                remaining.append(iter(value.sources))
+                break
+            order.append(value)
+        else:
+            remaining.pop()
+            if path:
+                order.append(path.pop())
     return order
 
 
@@ -219,6 +223,7 @@ class Stage:
     overwrites: Array | None = None  # the old value, of which it replaces a part
     finishes: bool = False  # it only joins the partial results of the stage before
     general: bool = False  # its sizes and offsets keep changing, so none is compiled in
+    _walked: tuple[list[Value], list[Value]] = ([], [])  # these stores, and their values in order
 
     @property
     def outputs(self) -> list[Array]:
@@ -229,7 +234,9 @@ class Stage:
         return list(dict.fromkeys(value.detail for value in self.of_kind("load")))
 
     def of_kind(self, kind: str) -> list[Value]:
-        return [value for value in in_order(self.stores) if value.kind == kind]
+        if self._walked[0] != self.stores:
+            self._walked = list(self.stores), in_order(self.stores)
+        return [value for value in self._walked[1] if value.kind == kind]
 
     @property
     def reads_its_output(self) -> bool:

@@ -240,7 +240,8 @@ def _profiles(order: list[Node]) -> dict[Node, _Profile]:
     for node in order:
         op = node.op
         cost = SCALAR_OPS[op.name].cost if isinstance(op, graph.Map) else 0.0
-        sources, folds = set[Node](), set[Any]()
+        sources: set[Node] = set()
+        folds: set[Any] = set()
         largest = node.size if isinstance(op, graph.Buffer) else 0
         for source in set(node.inputs):
             inner = profiles[source]

@@ -57,11 +57,11 @@ def _set_aside(stage: Stage, home: Array) -> list[Kernel]:
     stays: set[Value] = {store}  # the store, and what combines with the element that it replaces
     for value in stages.in_order([store]):
         is_replaced = value.kind == "load" and value.detail is store.detail
-        if is_replaced or not stays.isdisjoint(value.sources()):
+        if is_replaced or not stays.isdisjoint(value.sources):
             stays.add(value)
-        elif not unsafe.isdisjoint(value.sources()) or _collides(value, store, home):
+        elif not unsafe.isdisjoint(value.sources) or _collides(value, store, home):
             unsafe.add(value)
-    edge = [s for value in stages.in_order([store]) if value in stays for s in value.sources()]
+    edge = [s for value in stages.in_order([store]) if value in stays for s in value.sources]
     aside = Stage(stage.loops, reason="a write reads what it overwrites", nodes=stage.nodes[:-1])
     aside.general = stage.general
     at = [var.index for var in stage.loops]

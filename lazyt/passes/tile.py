@@ -84,7 +84,9 @@ def tile(steps: list[Stage | LibraryCall], target: Target, cores: int) -> list[S
 
 
 def _obstacle(
-    stage: Stage, consumers: list[Stage | LibraryCall], group_of: Mapping[Stage | LibraryCall, _Group]
+    stage: Stage,
+    consumers: list[Stage | LibraryCall],
+    group_of: Mapping[Stage | LibraryCall, _Group],
 ) -> str:
     if any(array.role == "output" for array in stage.outputs):
         return "it is a result"

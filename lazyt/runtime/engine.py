@@ -3,7 +3,7 @@
 import _signal  # type: ignore[import-not-found]  # `signal` spends microseconds on enums
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from operator import gt
 from typing import TYPE_CHECKING, Any
 
@@ -26,43 +26,44 @@ def realize(roots: Sequence[Node]) -> None:
         if not roots:
             return
         nodes, key, revisited = flatten(roots)
-        plans = planner.CACHE.get(key)
-        if plans and plans.plain and not revisited:
-            planner.CACHE.move_to_end(key)
+        plans = planner.plans_for(key, nodes, len(roots))
+        if plans.plain and not revisited:
             _run(plans.plain, nodes)
             return
-        del nodes
-        nodes, plans, choice = prepare(roots)
-        if choice.donated and plans.structure.fallible:
+        structure = plans.structure
+        if structure.cuts:
+            pieces = [roots, *[[nodes[position]] for position in reversed(structure.cuts)]]
+            del nodes  # or every node would seem to be held
+            while pieces:
+                realize(pieces.pop())
+            return
+        choice = _choice(plans, nodes, revisited)
+        if choice.donated and structure.fallible:
             # Whatever can fail runs first, so that nothing fails once memory has been overwritten.
-            fallible = [nodes[position] for position in plans.structure.fallible]
-            _realize_keeping_inputs(fallible, nodes)
-            del nodes, fallible
+            _realize_keeping_inputs([nodes[position] for position in structure.fallible], nodes)
+            del nodes
             realize(roots)
             return
         plan = plans.plan(choice)
-        if not revisited and not plans.structure.writes:
+        if not revisited and not structure.writes:
             plans.plain = plan
-        if choice.donated:
-            with _uninterrupted():
-                _run(plan, nodes)
-        else:
+        with _uninterrupted() if choice.donated else nullcontext():
             _run(plan, nodes)
 
 
 def prepare(roots: Sequence[Node]) -> tuple[list[Node], planner.Plans, Choice]:
     """The graph's nodes, the plans for its structure, and which of them suits it now."""
     nodes, key, revisited = flatten(roots)
-    plans = planner.CACHE.get(key) or planner.remember(key, nodes, len(roots))
-    planner.CACHE.move_to_end(key)
-    structure, held = plans.structure, tuple[bool, ...]()
-    if structure.writes:
-        held = tuple(map(gt, reference_counts(nodes), structure.unheld_counts))
-    choice = plans.choice(held, tuple(revisited))
-    if not all([nodes[position].data.owned for position in choice.donated]):
-        owned = [position for position in choice.donated if nodes[position].data.owned]
-        choice = Choice(choice.kept, tuple(owned))
-    return nodes, plans, choice
+    plans = planner.plans_for(key, nodes, len(roots))
+    return nodes, plans, _choice(plans, nodes, revisited)
+
+
+def _choice(plans: planner.Plans, nodes: list[Node], revisited: list[int]) -> Choice:
+    structure = plans.structure
+    counts = reference_counts(nodes) if structure.writes else []
+    choice = plans.choice(tuple(map(gt, counts, structure.unheld_counts)), tuple(revisited))
+    owned = tuple([position for position in choice.donated if nodes[position].data.owned])
+    return choice if owned == choice.donated else Choice(choice.kept, owned)
 
 
 def realize_in_place(write: Node) -> None:

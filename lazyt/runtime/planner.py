@@ -1,7 +1,7 @@
 """Finding the plan for a graph: by its structure in a cache, or else by running the passes."""
 
+import itertools
 import sys
-from collections import OrderedDict
 from typing import TYPE_CHECKING, Any
 
 from lazyt import settings
@@ -24,6 +24,7 @@ class Plans:
 
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
+        self.last_used = 0
         self.plain: Plan | None = None  # for the usual case: no writes, and nothing needed again
         self.choices: dict[Any, Choice] = {}
         self.by_choice: dict[Choice, Plan] = {}
@@ -42,7 +43,6 @@ class Plans:
             plan = Plan(lower(self.structure, choice), self.structure.nodes, choice.kept)
             COUNTERS.plans += 1
             self.by_choice[choice] = plan
-            _trim()
         return self.by_choice[choice]
 
     @property
@@ -51,16 +51,21 @@ class Plans:
         return tables + _BYTES_PER_NODE * len(self.structure.nodes)
 
 
-CACHE: OrderedDict[tuple[Any, ...], Plans] = OrderedDict()  # the least recently used first
+_cache: dict[tuple[Any, ...], Plans] = {}
+_clock = itertools.count()
 
 
-def remember(key: tuple[Any, ...], nodes: list[Node], roots: int) -> Plans:
-    plans = CACHE[key] = Plans(Structure(nodes, roots))
+def plans_for(key: tuple[Any, ...], nodes: list[Node], roots: int) -> Plans:
+    plans = _cache.get(key)
+    if plans is None:
+        _trim()
+        plans = _cache[key] = Plans(Structure(nodes, roots))
+    plans.last_used = next(_clock)
     return plans
 
 
 def forget() -> None:
-    CACHE.clear()
+    _cache.clear()
 
 
 def lower(structure: Structure, choice: Choice) -> "Lowered":
@@ -80,10 +85,12 @@ def lower(structure: Structure, choice: Choice) -> "Lowered":
 
 
 def _trim() -> None:
-    if COUNTERS.plans % 16:
+    """Drop the least recently used half when the cache is full."""
+    if len(_cache) % 16:
         return
-    count = sum(len(plans.by_choice) or 1 for plans in CACHE.values())
-    nbytes = sum(plans.nbytes for plans in CACHE.values())
-    while CACHE and (count > MOST_PLANS or nbytes > MOST_BYTES):
-        _, oldest = CACHE.popitem(last=False)
-        count, nbytes = count - (len(oldest.by_choice) or 1), nbytes - oldest.nbytes
+    count = sum(len(plans.by_choice) or 1 for plans in _cache.values())
+    if count > MOST_PLANS or sum(plans.nbytes for plans in _cache.values()) > MOST_BYTES:
+        for key, _ in sorted(_cache.items(), key=lambda item: item[1].last_used)[
+            : len(_cache) // 2
+        ]:
+            del _cache[key]
