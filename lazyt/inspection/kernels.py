@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from math import prod
 from typing import NamedTuple
 
@@ -71,8 +72,9 @@ class Kernel:
 
     @property
     def ops(self) -> dict[str, int]:
-        """How many of each op it computes, in order of first use."""
-        return dict(Counter(map(words.op_name, self._ops))) or {"copy": 1}
+        """How many of each op it computes, in order of first use, but with the views last."""
+        names = sorted(map(words.op_name, self._ops), key=lambda name: name == "view")
+        return dict(Counter(names)) or {"copy": 1}
 
     def loops(self) -> str:
         """Its loops, as they run on each tile."""
@@ -99,16 +101,19 @@ class Kernel:
 
 
 def describe(subject: Subject, lowered: Lowered) -> list[Kernel]:
+    describer = _Describer(subject, lowered)
+    return [describer.kernel(number, steps) for number, steps in enumerate(phases(lowered), 1)]
+
+
+def phases(lowered: Lowered) -> list[list[Step]]:
+    """The steps that make up each kernel."""
     groups: list[list[Step]] = []
     for step in lowered.steps:
         if groups and _is_last_phase(step, groups[-1][-1]):
             groups[-1].append(step)
         else:
             groups.append([step])
-    results = zip(subject.choice.kept, lowered.results, strict=True)
-    reasons = {array: subject.by_products[p] for p, array in results if p in subject.by_products}
-    describer = _Describer(reasons, set(lowered.results))
-    return [describer.kernel(number, steps) for number, steps in enumerate(groups, 1)]
+    return groups
 
 
 def _is_last_phase(step: Step, before: Step) -> bool:
@@ -126,11 +131,13 @@ def _is_last_phase(step: Step, before: Step) -> bool:
 class _Describer:
     """Takes the steps in order, and names buffers as it meets them."""
 
-    def __init__(self, by_products: dict[Array, str], kept: set[Array]) -> None:
-        self.by_products = by_products
-        self.results = kept - set(by_products)
+    def __init__(self, subject: Subject, lowered: Lowered) -> None:
+        self.given_names = subject.names()
+        kept = dict(zip(subject.choice.kept, lowered.results, strict=True))
+        self.by_products = {kept[p]: reason for p, reason in subject.by_products.items()}
+        self.results = {kept[root.data]: self.given_names[root.data] for root in subject.roots}
+        self.temporaries = count(1)
         self.parts: dict[Array, dict[int, Buffer]] = {}  # by their byte offsets
-        self.counts: Counter[str] = Counter()
         self.names: dict[Array, str] = {}
 
     def kernel(self, number: int, steps: list[Step]) -> Kernel:
@@ -150,7 +157,7 @@ class _Describer:
         return Kernel(
             name=f"kernel {number}",
             is_library_call=False,
-            reads=[buffer for buffer in reads if buffer not in writes],
+            reads=reads,
             writes=writes,
             bytes_read=sum(loaded.values()),
             bytes_written=sum(_traffic(stages[-1:], "store").values()),
@@ -169,7 +176,7 @@ class _Describer:
         op = call.node.op
         assert isinstance(op, graph.Call)
         reads = self.read(call.inputs)
-        parts = {offset: self.new("temporary", shape, dtype) for shape, dtype, offset in op.results}
+        parts = {offset: self.temporary(shape, dtype) for shape, dtype, offset in op.results}
         self.parts[call.outputs[0]] = parts
         return Kernel(
             name=f"library call {number}",
@@ -189,15 +196,21 @@ class _Describer:
         )
 
     def reason(self, kernel: loops.Kernel, writes: list[Buffer]) -> str:
-        array, name = kernel.outputs[0], writes[0].name
-        why = self.by_products.get(array, kernel.boundary)
-        if array in self.results and why == "it is a result":
-            why = "it was asked for"
-        return f"{name} goes to memory because {plainly(why)}."
+        results = [buffer.name for buffer in writes if buffer.role == "result"]
+        if len(results) > 1:
+            return f"{', '.join(results[:-1])} and {results[-1]} were asked for."
+        if results and kernel.boundary == "it is a result":
+            return f"{results[0]} was asked for."
+        kept = [self.by_products[array] for array in kernel.outputs if array in self.by_products]
+        why = words.plainly(kept[0] if kept else kernel.boundary)
+        if why == "it is needed whole":
+            why = "a library call or a write needs all of it there"
+        return f"{writes[-1].name} goes to memory because {why}."
 
     def read(self, arrays: Iterable[Array]) -> list[Buffer]:
         found = [self.source(array) for array in arrays]
-        return list(dict.fromkeys(buffer for buffer in found if buffer))
+        buffers = {buffer for buffer in found if buffer}
+        return sorted(buffers, key=lambda buffer: (buffer.role, len(buffer.name), buffer.name))
 
     def source(self, array: Array) -> Buffer | None:
         """The buffer that an array is, or is another reading of; None if nothing has filled it."""
@@ -205,29 +218,24 @@ class _Describer:
         while owner not in self.parts and owner.parent:
             owner, offset = owner.parent, offset + owner.byte_offset
         if owner not in self.parts:
-            if owner.role != "input":
+            if owner.position is None:
                 return None
-            self.parts[owner] = {0: self.new("input", owner.shape, owner.dtype)}
+            name = self.given_names[owner.position]
+            self.parts[owner] = {0: Buffer(name, "input", owner.shape, owner.dtype)}
         buffer = self.parts[owner][max(start for start in self.parts[owner] if start <= offset)]
         self.names[array] = buffer.name
         return buffer
 
     def written(self, array: Array) -> Buffer:
         if array not in self.parts:
-            role = "result" if array in self.results else "temporary"
-            self.parts[array] = {0: self.new(role, array.shape, array.dtype)}
-            self.names[array] = self.parts[array][0].name
+            name = self.results.get(array)
+            shape, dtype = array.shape, array.dtype
+            buffer = Buffer(name, "result", shape, dtype) if name else self.temporary(shape, dtype)
+            self.parts[array], self.names[array] = {0: buffer}, buffer.name
         return self.parts[array][0]
 
-    def new(self, role: str, shape: Shape, dtype: DType) -> Buffer:
-        self.counts[role] += 1
-        prefix = "temp" if role == "temporary" else role
-        return Buffer(f"{prefix}{self.counts[role]}", role, shape, dtype)
-
-
-def plainly(reason: str) -> str:
-    """A pass's reason to store a value, for a reader who doesn't know that the other way inlines."""
-    return reason.replace("would be computed", "would otherwise be computed")
+    def temporary(self, shape: Shape, dtype: DType) -> Buffer:
+        return Buffer(f"temp{next(self.temporaries)}", "temporary", shape, dtype)
 
 
 def threads_of(kernel: loops.Kernel) -> int:
@@ -242,8 +250,9 @@ def _schedules(steps: Sequence[Step]) -> Iterator[Schedule]:
 
 def _cached(stage: Stage) -> list[Cached]:
     op = words.op_name(stage.nodes[-1].op) if stage.nodes else "copy"
+    op = "partial results" if "fixed blocks" in stage.reason else op
     scratch = [array for array in stage.outputs if array.role == "scratch"]
-    return [Cached(op, array.shape, array.dtype, plainly(stage.reason)) for array in scratch]
+    return [Cached(op, array.shape, array.dtype, words.plainly(stage.reason)) for array in scratch]
 
 
 def _traffic(stages: Sequence[Stage], kind: str) -> dict[Array, int]:

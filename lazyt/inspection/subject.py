@@ -28,6 +28,15 @@ class Subject(NamedTuple):
     def roots(self) -> list[Node]:
         return [self.nodes[p] for p in self.choice.kept if p not in self.by_products]
 
+    def names(self) -> dict[int, str]:
+        """Of the inputs and results, by position, so that every stage calls them the same."""
+        inputs = [node for node in graph.topological(self.roots) if type(node.op) is graph.Buffer]
+        return {
+            node.data: f"{role}{number}"
+            for role, nodes in (("input", inputs), ("result", self.roots))
+            for number, node in enumerate(nodes, 1)
+        }
+
 
 def of_tensors(caller: str, tensors: Sequence[Tensor]) -> Subject:
     for tensor in tensors:
@@ -50,7 +59,8 @@ def of_tensors(caller: str, tensors: Sequence[Tensor]) -> Subject:
 
 def of_plan(plan: "Plan", scalars: Sequence[Any]) -> Subject:
     nodes, choice = plan.origin
-    return Subject(nodes, choice, dict(zip(plan.scalars, scalars, strict=True)), {})
+    calls = {p: "a library made it" for p in choice.kept if type(nodes[p].op) is graph.Call}
+    return Subject(nodes, choice, dict(zip(plan.scalars, scalars, strict=True)), calls)
 
 
 def lower(subject: Subject) -> Lowered:

@@ -1,5 +1,6 @@
 """Ops, types and amounts in the words of someone who uses the API."""
 
+import re
 from collections.abc import Mapping
 
 from lazyt.ir import graph, lowered, printer
@@ -28,6 +29,7 @@ _KINDS: dict[type, str] = {
     graph.TopK: "topk",
     graph.Update: "write",
     lowered.IndexMap: "view",
+    lowered.Pack: "repack",
     lowered.Blank: "empty",
 }
 
@@ -65,6 +67,12 @@ def op_arguments(op: Op) -> str:
     return printer.describe(op).partition(" ")[2]
 
 
+def plainly(reason: str) -> str:
+    """A pass's reason to store a value, for a reader who doesn't know that the other way inlines."""
+    reason = re.sub(r"[\d.]+e\+\d+", lambda number: f"about {float(number[0]):,.0f}", reason)
+    return reason.replace("would be computed", "would otherwise be computed")
+
+
 def type_name(shape: Shape, dtype: DType) -> str:
     return f"{dtype.name}{list(shape)}"
 
@@ -89,3 +97,7 @@ def duration(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:.2f} s"
     return f"{seconds * 1e3:.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} us"
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."

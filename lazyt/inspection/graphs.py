@@ -1,0 +1,115 @@
+"""A computation as a networkx graph, at each stage of compiling it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import networkx as nx
+
+from lazyt.inspection import explanation, words
+from lazyt.inspection.explanation import Explanation
+from lazyt.inspection.kernels import Buffer, Kernel
+from lazyt.inspection.subject import Subject
+from lazyt.ir import graph
+from lazyt.ir.graph import Node, Op
+from lazyt.passes import pipeline
+
+STAGES = ("recorded", "folded", "fused")
+
+_KINDS: list[tuple[Any, str]] = [
+    (graph.Buffer, "input"),
+    (graph.Const | graph.Literal, "scalar"),
+    (graph.View | graph.Reinterpret | graph.Pad | graph.Concat | graph.Gather, "movement"),
+    (graph.Reduce | graph.Contract | graph.Scan | graph.TopK, "reduction"),
+    (graph.Update | graph.Scatter, "write"),
+    (graph.Call, "library call"),
+    (Op, "elementwise"),
+]
+
+
+def at_stage(caller: str, subject: Subject, stage: str) -> nx.DiGraph:
+    if stage not in STAGES:
+        choices = ", ".join(map(repr, STAGES))
+        raise ValueError(f"{caller}(): stage must be one of {choices}, not {stage!r}")
+    if stage == "fused":
+        return fused(explanation.explain(subject))
+    roots = subject.roots
+    return _ops(subject, pipeline.fold(roots) if roots and stage == "folded" else roots)
+
+
+def fused(plan: Explanation) -> nx.DiGraph:
+    """Kernels and buffers, by their names. Every edge joins one of each."""
+    result = nx.DiGraph(summary=plan.summary())
+    for kernel in plan.kernels:
+        for buffer in [*kernel.reads, *kernel.writes]:
+            result.add_node(buffer.name, **_buffer(buffer))
+        result.add_node(kernel.name, **_kernel(kernel))
+        result.add_edges_from((buffer.name, kernel.name) for buffer in kernel.reads)
+        result.add_edges_from((kernel.name, buffer.name) for buffer in kernel.writes)
+    return result
+
+
+def _ops(subject: Subject, roots: Sequence[Node]) -> nx.DiGraph:
+    """Nodes are numbered inputs first. An edge's `operands` are its places among its op's inputs."""
+    order, names = graph.topological(roots), subject.names()
+    numbers = {node: number for number, node in enumerate(order)}
+    result = nx.DiGraph()
+    for node, number in numbers.items():
+        result.add_node(number, **_op(node, subject, names))
+        for source in dict.fromkeys(node.inputs):
+            places = tuple(place for place, each in enumerate(node.inputs) if each is source)
+            result.add_edge(numbers[source], number, operands=places)
+    for root, recorded in zip(roots, subject.roots, strict=True):
+        result.nodes[numbers[root]]["results"] += (names[recorded.data],)
+    ops = sum(kind not in ("input", "scalar") for _, kind in result.nodes(data="kind"))
+    result.graph["summary"] = words.counted(ops, "op") if roots else "Nothing to run"
+    return result
+
+
+def _op(node: Node, subject: Subject, names: dict[int, str]) -> dict[str, Any]:
+    op = node.op
+    kind = next(kind for classes, kind in _KINDS if isinstance(op, classes))
+    name = label = words.op_name(op)
+    if isinstance(op, graph.Buffer):
+        label = names[node.data]
+    elif kind == "scalar":
+        value = op.value if isinstance(op, graph.Literal) else subject.scalars[node.data]
+        name, label = "scalar", f"{value:.6g}" if isinstance(value, float) else str(value)
+    shape, dtype = op.results[0][:2] if isinstance(op, graph.Call) else (op.shape, op.dtype)
+    return {
+        "kind": kind,
+        "op": name,
+        "label": label,
+        "arguments": "" if kind == "scalar" else words.op_arguments(op),
+        "shape": shape,
+        "dtype": dtype.name,
+        "results": (),
+    }
+
+
+def _buffer(buffer: Buffer) -> dict[str, Any]:
+    return {
+        "kind": buffer.role,
+        "op": "buffer",
+        "label": buffer.name,
+        "shape": buffer.shape,
+        "dtype": buffer.dtype.name,
+        "nbytes": buffer.nbytes,
+    }
+
+
+def _kernel(kernel: Kernel) -> dict[str, Any]:
+    typed = Counter((words.op_name(op), words.type_name(op.shape, op.dtype)) for op in kernel._ops)
+    return {
+        "kind": "library call" if kernel.is_library_call else "kernel",
+        "op": words.op_list(kernel.ops),
+        "label": kernel.name,
+        "shape": kernel.writes[-1].shape,
+        "dtype": kernel.writes[-1].dtype.name,
+        "ops": kernel.ops,
+        "typed_ops": [(name, type_name, count) for (name, type_name), count in typed.items()],
+        "runs_as": "" if kernel.is_library_call else explanation.how_it_runs(kernel),
+        "bytes_read": kernel.bytes_read,
+        "bytes_written": kernel.bytes_written,
+        "reason": kernel.reason,
+    }
