@@ -65,7 +65,7 @@ def explain(subject: Subject) -> Explanation:
     lowered = lower(subject)
     generated = [step for step in lowered.steps if isinstance(step, loops.Kernel)]
     scratch = max([k.scratch_bytes * kernels.threads_of(k) for k in generated], default=0)
-    temp_bytes = lowered.placement.temporary_bytes + scratch
+    temp_bytes = lowered.placement.temporary_bytes + subject.by_product_bytes + scratch
     return Explanation(kernels.describe(subject, lowered), temp_bytes)
 
 

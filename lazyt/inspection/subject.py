@@ -15,6 +15,8 @@ from lazyt.runtime.recording import Choice, Structure
 if TYPE_CHECKING:
     from lazyt.runtime.plan import Plan
 
+_ENDS_A_PIECE = "a long chain of products is planned in pieces, and it ends one"
+
 
 class Subject(NamedTuple):
     """It refers to none of the user's nodes, so holding one changes no plan and keeps no buffer."""
@@ -27,6 +29,13 @@ class Subject(NamedTuple):
     @property
     def roots(self) -> list[Node]:
         return [self.nodes[p] for p in self.choice.kept if p not in self.by_products]
+
+    @property
+    def by_product_bytes(self) -> int:
+        """At their peak. A piece's result is let go once the next piece has run."""
+        sizes = {p: self.nodes[p].nbytes for p in self.by_products}
+        pieces = sorted(sizes[p] for p, why in self.by_products.items() if why == _ENDS_A_PIECE)
+        return sum(sizes.values()) - sum(pieces[:-2])
 
     def names(self) -> dict[int, str]:
         """Of the inputs and results, by position, so that every stage calls them the same."""
@@ -49,6 +58,8 @@ def of_tensors(caller: str, tensors: Sequence[Tensor]) -> Subject:
         nodes, plans, choice = engine.prepare(roots)
         scalars = {p: node.data for p, node in enumerate(nodes) if type(node.op) is graph.Const}
     reasons = dict.fromkeys(choice.kept, "later code needs it again")
+    # The engine computes these in plans of their own, which comes to the same kernels.
+    reasons |= dict.fromkeys(plans.structure.cuts, _ENDS_A_PIECE)
     if choice.donated:
         checked = "it is checked before anything is overwritten"
         reasons |= dict.fromkeys(plans.structure.fallible, checked)
@@ -69,6 +80,7 @@ def lower(subject: Subject) -> Lowered:
         history = generalise._histories
         generalise._histories = pickle.loads(pickle.dumps(history))
         try:
-            return planner.lower(Structure(list(subject.nodes), 0), subject.choice)
+            structure = Structure(list(subject.nodes), len(subject.nodes))
+            return planner.lower(structure, subject.choice)
         finally:
             generalise._histories = history
