@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import prod
-from typing import Any
+from typing import Any, SupportsIndex
 
 from lazyt.ir import graph
 from lazyt.ir.dtypes import DType
@@ -30,6 +30,12 @@ class Size(tuple[int, ...]):
 
     def __add__(self, other: tuple[int, ...]) -> "Size":  # type: ignore[override]
         return Size(tuple.__add__(self, other))
+
+    def __radd__(self, other: tuple[int, ...]) -> "Size":
+        return Size((*other, *self)) if isinstance(other, tuple) else NotImplemented
+
+    def __mul__(self, count: SupportsIndex) -> "Size":
+        return Size(tuple.__mul__(self, count))
 
     def __repr__(self) -> str:
         return f"lazyt.Size({list(self)})"

@@ -1,15 +1,17 @@
 """Tensors and NumPy arrays over the same memory."""
 
 import os
+from functools import lru_cache
+from math import prod
 
 import numpy as np
 
 from lazyt.core.arguments import array_dtype
-from lazyt.core.layout import layout_of
+from lazyt.core.layout import Layout, Strides, layout_of
 from lazyt.core.shared_memory import SharedMemory
 from lazyt.core.tensor import Tensor, adopt, from_array, on_storage, wrap
-from lazyt.ir import graph
-from lazyt.ir.graph import Node
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Buffer, Node, Shape
 from lazyt.runtime import memory
 
 _PHYSICAL_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -39,14 +41,24 @@ def obstacle(array: np.ndarray) -> str | None:
     """Why no tensor can share this array's memory, or None if one can."""
     if not array.dtype.isnative:
         return "its byte order is not the machine's"
-    strides = [stride for n, stride in zip(array.shape, array.strides, strict=True) if n > 1]
-    if any(stride < 0 for stride in strides):
-        return f"one of its strides, {array.strides}, is negative"
-    if any(stride % array.itemsize for stride in strides):
-        return f"its strides, {array.strides}, are not multiples of the element size"
-    if not array.flags.aligned:
-        return "its elements are not aligned"
-    return None
+    if not array.flags.c_contiguous:
+        strides = [stride for n, stride in zip(array.shape, array.strides, strict=True) if n > 1]
+        if any(stride < 0 for stride in strides):
+            return f"one of its strides, {array.strides}, is negative"
+        if any(stride % array.itemsize for stride in strides):
+            return f"its strides, {array.strides}, are not multiples of the element size"
+    return None if array.flags.aligned else "its elements are not aligned"
+
+
+@lru_cache(maxsize=1024)
+def _geometry(shape: Shape, byte_strides: Strides, dtype: DType) -> tuple[Layout, Buffer, bool]:
+    """An array's layout, a buffer that spans it, and whether that has only the array's elements."""
+    strides = tuple([abs(stride) // dtype.itemsize for stride in byte_strides])
+    layout = layout_of(shape, strides, 0, dtype, False)
+    order = layout.order or range(len(shape))
+    is_dense = layout.is_dense_in(order)
+    stored = tuple([shape[axis] for axis in order]) if is_dense else (layout.span,)
+    return layout, Buffer(stored, dtype), is_dense
 
 
 def share(array: np.ndarray, op: str = "from_numpy", copy_on_write: bool = False) -> Tensor:
@@ -59,14 +71,9 @@ def share(array: np.ndarray, op: str = "from_numpy", copy_on_write: bool = False
         return from_array(array)
     if reason := obstacle(array):
         raise ValueError(f"{op}(): cannot share the array's memory: {reason}; tensor() copies it")
-    strides = tuple([abs(stride) // dtype.itemsize for stride in array.strides])
-    layout = layout_of(array.shape, strides, 0, dtype, False)
-    order = layout.order or range(array.ndim)
-    is_dense = layout.is_dense_in(order)
-    shape = tuple([array.shape[axis] for axis in order]) if is_dense else (layout.span,)
+    layout, whole, is_dense = _geometry(array.shape, array.strides, dtype)
     address = array.__array_interface__["data"][0]
-    borrowed = memory.borrow(address, layout.span * dtype.itemsize, array)
-    buffer = Node(graph.Buffer(shape, dtype), data=borrowed)
+    buffer = Node(whole, data=memory.borrow(address, prod(whole.shape) * dtype.itemsize, array))
     shared = SharedMemory(buffer)
     shared.has_gaps = not is_dense
     shared.writeable = array.flags.writeable

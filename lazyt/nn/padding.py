@@ -13,7 +13,7 @@ class _Pad:
 
     _dimensions: int
     _mode: str
-    value: Scalar | None = None
+    value: Scalar = 0.0
 
     def __init_subclass__(cls, dimensions: int = 0, mode: str = "constant") -> None:
         if dimensions:

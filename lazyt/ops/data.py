@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 from itertools import chain
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,22 @@ from lazyt.ir import build, dtypes
 from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Shape
 from lazyt.ops.define import op
-from lazyt.ops.promotion import get_default_dtype, promote_types, require_fit, scalar_dtype
+from lazyt.ops.promotion import (
+    get_default_dtype,
+    promote_types,
+    require_fit,
+    scalar_dtype,
+    value_range,
+)
 
 _NUMBERS = (int, float, complex, np.number, np.bool_)
-_TEXT = (str, bytes)
+_WIDEST = {"b": np.bool_, "u": np.int64, "i": np.int64, "f": np.float64, "c": np.complex128}
+_PYTHON_NUMBERS = frozenset({bool, int, float, complex})
+_PYTHON_SEQUENCES = frozenset({list, tuple, range})
+
+
+class NotNumbersError(TypeError, RuntimeError):
+    """torch raises either type, depending on the object and on whether a dtype is given."""
 
 
 @op(method=False, lowering="copies")
@@ -121,24 +134,25 @@ def _flatten(name: str, data: Any) -> tuple[Shape, list[Any], set[DType]]:
     shape: list[int] = []
     found: set[DType] = set()
     level = [data]
-    while level:
-        kinds = set(map(type, level))
-        if any(issubclass(kind, Tensor | np.ndarray) for kind in kinds):
-            realize(*[item for item in level if isinstance(item, Tensor)])
-            level = [_unpack(name, item, found) for item in level]
-            kinds = set(map(type, level))
-        for kind in kinds:
-            if issubclass(kind, _TEXT) or not issubclass(kind, (*_NUMBERS, Sequence)):
-                raise TypeError(f"{name}(): the data must be numbers, but has a {kind.__name__}")
-        if all(issubclass(kind, _NUMBERS) for kind in kinds):
-            break
+    while not (kinds := set(map(type, level))) <= _PYTHON_NUMBERS:
+        if not kinds <= _PYTHON_SEQUENCES:
+            level = _unpack_level(name, level, found)
+            if isinstance(level[0], _NUMBERS):
+                break
         shape.append(_common_length(name, level, len(shape)))
         level = list(chain.from_iterable(level))
     if not found:
-        for kind in set(map(type, level)):
-            example = next(item for item in level if type(item) is kind)
-            found.add(_number_dtype(name, example))
+        found = {scalar_dtype(kind()) for kind in kinds}
     return tuple(shape), level, found
+
+
+def _unpack_level(name: str, level: list[Any], found: set[DType]) -> list[Any]:
+    """Items of unusual types as all numbers or all sequences."""
+    realize(*[item for item in level if isinstance(item, Tensor)])
+    level = [_unpack(name, item, found) for item in level]
+    if len({isinstance(item, _NUMBERS) for item in level}) > 1:
+        raise TypeError(f"{name}(): the data is ragged: numbers stand beside sequences")
+    return level
 
 
 def _unpack(name: str, item: Any, found: set[DType]) -> Any:
@@ -149,23 +163,25 @@ def _unpack(name: str, item: Any, found: set[DType]) -> Any:
     if isinstance(item, np.ndarray):
         found.add(array_dtype(name, item))
         return item.tolist()
+    if isinstance(item, np.generic):
+        found.add(array_dtype(name, np.asarray(item)))
+        return item.item()
+    if isinstance(item, Real) and not isinstance(item, int):
+        item = float(item)
     if isinstance(item, _NUMBERS):
-        found.add(_number_dtype(name, item))
-    elif isinstance(item, Sequence) and not isinstance(item, _TEXT) and len(item):
-        found.update(_flatten(name, item)[2])
+        found.add(scalar_dtype(item))
+    elif isinstance(item, Sequence) and not isinstance(item, str | bytes):
+        found.update(_flatten(name, list(item))[2])
+    else:
+        raise NotNumbersError(
+            f"{name}(): the data must be numbers, but has a {type(item).__name__}"
+        )
     return item
-
-
-def _number_dtype(name: str, number: Any) -> DType:
-    is_numpy = isinstance(number, np.generic)
-    return array_dtype(name, np.asarray(number)) if is_numpy else scalar_dtype(number)
 
 
 def _common_length(name: str, level: list[Any], depth: int) -> int:
     if depth == MAX_RANK:
         raise ValueError(f"{name}(): the data is nested more than {MAX_RANK} levels deep")
-    if any(isinstance(item, _NUMBERS) for item in level):
-        raise TypeError(f"{name}(): the data is ragged: dim {depth} mixes numbers and sequences")
     length, *others = dict.fromkeys(map(len, level))
     if others:
         raise ValueError(
@@ -180,9 +196,11 @@ def _convert(name: str, numbers: list[Any], found: set[DType], dtype: DType) -> 
     if "c" in kinds and dtype.kind in "uif":
         raise TypeError(f"{name}(): complex numbers cannot be converted to {dtype}")
     if dtype.kind in "ui" and numbers:
-        # Python's min and max can skip a NaN, which no integer holds.
-        not_numbers = [number for number in numbers if number != number] if "f" in kinds else []
-        for extreme in (min(numbers), max(numbers), *not_numbers[:1]):
-            require_fit(f"{name}()", extreme, dtype)
-    widest = {"b": np.bool_, "f": np.float64, "c": np.complex128}.get(dtype.kind, np.int64)
-    return _cast(np.array(numbers, widest), dtype)
+        least, greatest = value_range(dtype)
+        if "f" in kinds or min(numbers) < least or max(numbers) > greatest:
+            for number in numbers:
+                if isinstance(number, int) and not -(1 << 63) <= number < 1 << 63:
+                    raise ValueError(f"{name}(): the integer {number} overflows 64 bits")
+                require_fit(f"{name}()", number, dtype)
+    array = np.array(numbers, _WIDEST[dtype.kind])
+    return array if array.dtype == dtype.numpy else _cast(array, dtype)

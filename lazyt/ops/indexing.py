@@ -11,18 +11,18 @@ import numpy as np
 
 from lazyt.core import view_rules
 from lazyt.core.arguments import as_int
-from lazyt.core.layout import Layout, memory_order
+from lazyt.core.layout import Layout, memory_order, plain_layout
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.core.view_rules import View
 from lazyt.core.writes import Place
 from lazyt.ir import build, dtypes, graph
 from lazyt.ir.graph import Axes, Node, Shape
 from lazyt.ops.arithmetic import add
-from lazyt.ops.copying import broadcast_value, fill_, without_repeats
+from lazyt.ops.copying import broadcast_value, without_repeats
 from lazyt.ops.data import tensor
 from lazyt.ops.define import op
 from lazyt.ops.indices import as_vector, checked, scatter_into, true_positions
-from lazyt.ops.promotion import checked_operand, is_scalar
+from lazyt.ops.promotion import is_scalar, operand, require_fit
 from lazyt.ops.views import broadcast_shapes
 
 # A basic index as a hashable key: an int, None, the ellipsis, or a slice's three fields.
@@ -163,54 +163,63 @@ def _require_mask_fits(mask: Tensor, shape: Shape, axis: int) -> None:
         )
 
 
-class _Selection(NamedTuple):
+def _select(name: str, layout: Layout, by_axis: ByAxis) -> tuple[Shape, list[Place], Axes | None]:
+    """The shape, the places and the order of what these tensors pick from a layout."""
+    vectors: dict[int, tuple[Layout, Node]] = {}
+    for axis, index in by_axis.items():
+        if index._layout.dtype in _MASK_DTYPES:
+            _require_mask_fits(index, layout.shape, axis)
+            for each, node in enumerate(true_positions(index), axis):
+                vectors[each] = plain_layout(node.op), node
+        else:
+            vectors[axis] = index._layout, index._read()
+    layouts = tuple([(axis, vector[0]) for axis, vector in vectors.items()])
+    shape, common, followed, trailing, order = _arrange(name, layout, layouts)
+    places: list[Place] = list(followed)
+    for axis, (_, node) in vectors.items():
+        if 0 in common or (0 in shape and layout.shape[axis]):  # no index is used
+            node = build.expand(build.literal(0, dtypes.int64), common)
+        elif axis in by_axis and by_axis[axis].dtype not in _MASK_DTYPES:
+            node = checked(name, node, axis, layout.shape[axis], wraps=True)
+        places[axis] = build.reshape(node, node.op.shape + (1,) * trailing)
+    return shape, places, order
+
+
+class _Arrangement(NamedTuple):
     shape: Shape
-    places: list[Place]
+    common: Shape  # the shape that the indices broadcast to
+    followed: Axes  # for each axis that has no index, the result's axis that it follows
+    trailing: int  # how many of the result's axes come after the indices'
     order: Axes | None
 
 
-def _select(name: str, layout: Layout, by_axis: ByAxis) -> _Selection:
+@view_rules.memoised
+def _arrange(name: str, layout: Layout, indices: tuple[tuple[int, Layout], ...]) -> _Arrangement:
     """The indices' shape replaces the indexed axes if they are adjacent, and else comes first."""
-    vectors: dict[int, Node] = {}
-    for axis, index in by_axis.items():
-        if index.dtype in _MASK_DTYPES:
-            _require_mask_fits(index, layout.shape, axis)
-            vectors.update(enumerate(true_positions(index), axis))
-        else:
-            vectors[axis] = index._read()
+    by_axis, rank = dict(indices), len(layout.shape)
     try:
-        common = tuple(broadcast_shapes(*[node.shape for node in vectors.values()]))
+        common = tuple(broadcast_shapes(*[index.shape for index in by_axis.values()]))
     except RuntimeError as error:
         raise IndexError(f"{name}(): shape mismatch: indexing tensors of {error}") from None
-    is_adjacent = max(vectors) - min(vectors) < len(vectors)
-    kept = [axis for axis in range(len(layout.shape)) if axis not in vectors]
-    split = min(vectors) if is_adjacent else 0
+    is_adjacent = max(by_axis) - min(by_axis) < len(by_axis)
+    kept = [axis for axis in range(rank) if axis not in by_axis]
+    split = min(by_axis) if is_adjacent else 0
     outer, inner = kept[:split], kept[split:]
-    places: dict[int, Place] = {axis: at for at, axis in enumerate(outer)}
-    places |= {axis: at for at, axis in enumerate(inner, split + len(common))}
+    positions = {axis: at + len(common) * (at >= split) for at, axis in enumerate(kept)}
 
     def around(values: Sequence[int], middle: Shape) -> Shape:
         return (*[values[axis] for axis in outer], *middle, *[values[axis] for axis in inner])
 
-    shape, order = around(layout.shape, common), None
-    for axis, node in vectors.items():
-        if 0 in common or (0 in shape and layout.shape[axis]):  # no index is used
-            node = build.expand(node, common)
-        elif axis in by_axis and by_axis[axis].dtype not in _MASK_DTYPES:
-            node = checked(name, node, axis, layout.shape[axis], wraps=True)
-        places[axis] = build.reshape(build.cast(node, dtypes.int64), node.shape + (1,) * len(inner))
-    if layout.order or any(index._order for index in by_axis.values()):
-        strides = [around(layout.strides, (0,) * len(common))]
-        for index in by_axis.values():
-            if index.dtype not in _MASK_DTYPES:
-                spread = view_rules.expanded(index._layout, common)[0]
-                padded = [
-                    0 if n != 1 else index.numel() if axis in outer else 1
-                    for axis, n in enumerate(layout.shape)
-                ]
-                strides.append(around(padded, spread.strides))
-        order = memory_order(shape, strides)
-    return _Selection(shape, [places[axis] for axis in range(len(layout.shape))], order)
+    # torch orders the result as if the source and the indices were operands of one elementwise op.
+    shape, strides = around(layout.shape, common), [around(layout.strides, (0,) * len(common))]
+    for index in by_axis.values():
+        others = [index.numel if axis in outer else 1 for axis in range(rank)]
+        others = [stride * (n == 1) for stride, n in zip(others, layout.shape, strict=True)]
+        strides.append(around(others, view_rules.expanded(index, common)[0].strides))
+    is_plain = layout.order is None and all(index.order is None for index in by_axis.values())
+    order = None if is_plain else memory_order(shape, strides)
+    followed = tuple([positions.get(axis, 0) for axis in range(rank)])
+    return _Arrangement(shape, common, followed, len(inner), order)
 
 
 @op(function=False, name="__getitem__", lowering="view or fuses; library for a mask")
@@ -237,18 +246,24 @@ def setitem(input: Tensor, index: Any, value: Any) -> None:
         view, by_axis = _parse(input, index)
     else:
         view, by_axis = input._alias(_basic_view(input._layout, key)), {}
+    dtype = input._layout.dtype
     if not isinstance(value, Tensor) and not is_scalar(value):
-        value = tensor(value, dtype=input.dtype)
+        value = tensor(value, dtype=dtype)
+    if _is_same_view(value, view) and not by_axis:  # `x[i] += y` has already written
+        return
+    if dtype not in dtypes.HALVES:  # which overflow to infinity here, but not in `fill_`
+        require_fit("__setitem__()", value, dtype)
+    node = operand(value, dtype)
     if by_axis:
-        _put("__setitem__", view, by_axis, checked_operand("__setitem__()", value, input.dtype))
-    elif not isinstance(value, Tensor) or not value.ndim:
-        fill_(view, value)
-    elif not _is_same_view(value, view):  # as it is in `x[i] += y`, which has already written
-        view._write(_fitted("__setitem__", build.cast(value._read(), input.dtype), view.shape))
+        _put("__setitem__", view, by_axis, node)
+    else:
+        view = view if node.op.shape else without_repeats(view)
+        view._write(_fitted("__setitem__", node, view._layout.shape))
 
 
-def _is_same_view(value: Tensor, view: Tensor) -> bool:
-    return value._layout is view._layout and value._node is None and value._storage is view._storage
+def _is_same_view(value: Any, view: Tensor) -> bool:
+    is_view = isinstance(value, Tensor) and value._node is None
+    return is_view and value._layout is view._layout and value._storage is view._storage
 
 
 def _fitted(name: str, value: Node, shape: Shape) -> Node:

@@ -87,7 +87,8 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     count = vectors[0].size
     if not input.ndim:
         return wrap(build.iota(count, 0))
-    return wrap(build.concat([build.reshape(vector, (count, 1)) for vector in vectors], 1))
+    columns = [build.reshape(vector, (count, 1)) for vector in vectors]
+    return wrap(build.concat(columns, 1), order=(1, 0))
 
 
 @op(lowering="library")

@@ -36,7 +36,8 @@ class Padding(NamedTuple):
         if self.pad is not None and self.pad.mode != "constant":
             x = build.node(self.pad, x)
         elif self.pad is not None:
-            fill = fill_value("pad", 0 if value is None else value, input)
+            dtype = self.pad.dtype
+            fill = build.const(0, dtype) if value is None else fill_value("pad", value, input)
             x = build.node(self.pad, x, fill) if x.size else build.expand(fill, self.pad.shape)
         return wrap(replay(x, self.after), self.order)
 
@@ -110,6 +111,8 @@ def pad(x: Tensor, widths: Any, mode: str = "constant", value: Operand = 0) -> T
 
 
 def _numpy_widths(widths: Any, rank: int) -> Widths:
+    if type(widths) is int and widths >= 0:
+        return ((widths, widths),) * rank
     if isinstance(widths, dict):
         by_axis = {normalize_dim("pad", axis, rank): pair for axis, pair in widths.items()}
         return tuple([_numpy_widths(by_axis.get(axis, 0), 1)[0] for axis in range(rank)])

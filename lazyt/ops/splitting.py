@@ -10,6 +10,15 @@ from lazyt.ir import dtypes
 from lazyt.ops.define import op
 
 Pieces = tuple[Tensor, ...]
+Where = int | Sequence[int] | Tensor | None
+
+
+def _given(*spellings: Where) -> Where:
+    """The one of an argument's several names that the caller used."""
+    for spelling in spellings:
+        if spelling is not None:
+            return spelling
+    return None
 
 
 def _axis_and_length(name: str, input: Tensor, dim: int) -> tuple[int, int]:
@@ -29,14 +38,14 @@ def _between(input: Tensor, axis: int, cuts: Iterable[int]) -> Pieces:
 @op(lowering="view")
 def split(
     tensor: Tensor,
-    split_size_or_sections: int | Sequence[int] | None = None,
+    split_size_or_sections: Where = None,
     dim: int = 0,
     *,
-    split_size: int | Sequence[int] | None = None,
+    split_size: Where = None,
 ) -> Pieces:
     """Pieces of one size, of which the last may be shorter; or pieces of the listed sizes."""
-    sizes = split_size if split_size_or_sections is None else split_size_or_sections
-    if isinstance(sizes, Sequence) or (isinstance(sizes, Tensor) and sizes.ndim):
+    sizes = _given(split_size_or_sections, split_size)
+    if type(sizes) is not int and (isinstance(sizes, Sequence) or getattr(sizes, "ndim", 0)):
         return split_with_sizes(tensor, as_ints("split", sizes, "split_size"), dim)
     axis, length = _axis_and_length("split", tensor, dim)
     size = as_int("split", sizes, "split_size")
@@ -72,14 +81,14 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> Pieces:
 @op(lowering="view")
 def tensor_split(
     input: Tensor,
-    indices_or_sections: int | Sequence[int] | Tensor | None = None,
+    indices_or_sections: Where = None,
     dim: int = 0,
     *,
     sections: int | None = None,
     indices: Sequence[int] | None = None,
 ) -> Pieces:
     """A number of pieces that differ in size by at most one, or the pieces between indices."""
-    where = next((x for x in (indices_or_sections, sections, indices) if x is not None), None)
+    where = _given(indices_or_sections, sections, indices)
     axis, length = _axis_and_length("tensor_split", input, dim)
     if isinstance(where, Tensor):
         if where.dtype is not dtypes.int64 or where.ndim > 1:
@@ -98,9 +107,8 @@ def tensor_split(
     return _between(input, axis, [i * size + min(i, longer) for i in range(count + 1)])
 
 
-def _split_evenly(
-    name: str, input: Tensor, where: int | Sequence[int], axis: int, rank: int
-) -> Pieces:
+def _split_evenly(name: str, input: Tensor, where: Where, axis: int) -> Pieces:
+    rank = 2 if name == "vsplit" else axis + 1
     if input.ndim < rank:
         raise RuntimeError(f"{name}() needs at least {rank} dimensions, not {list(input.shape)}")
     if not isinstance(where, Iterable):
@@ -111,21 +119,21 @@ def _split_evenly(
 
 
 @op(lowering="view")
-def vsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> Pieces:
+def vsplit(input: Tensor, sections: Where = None, *, indices: Where = None) -> Pieces:
     """`tensor_split` along the first dimension. Sections must be equal."""
-    return _split_evenly("vsplit", input, indices_or_sections, axis=0, rank=2)
+    return _split_evenly("vsplit", input, _given(sections, indices), axis=0)
 
 
 @op(lowering="view")
-def hsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> Pieces:
+def hsplit(input: Tensor, sections: Where = None, *, indices: Where = None) -> Pieces:
     """`tensor_split` along the second dimension, or a vector's only one. Sections must be equal."""
-    return _split_evenly("hsplit", input, indices_or_sections, axis=int(input.ndim > 1), rank=1)
+    return _split_evenly("hsplit", input, _given(sections, indices), axis=int(input.ndim > 1))
 
 
 @op(lowering="view")
-def dsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> Pieces:
+def dsplit(input: Tensor, sections: Where = None, *, indices: Where = None) -> Pieces:
     """`tensor_split` along the third dimension. Sections must be equal."""
-    return _split_evenly("dsplit", input, indices_or_sections, axis=2, rank=3)
+    return _split_evenly("dsplit", input, _given(sections, indices), axis=2)
 
 
 @op(lowering="view")

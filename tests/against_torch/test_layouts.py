@@ -104,6 +104,7 @@ x[x > 9]
 x[..., x[(0,) * (x.ndim - 1)] > 1]
 x[T.tensor([True, False]), 1:]
 x[[True] * 9]
+x.nonzero()
 x.flip(0)
 x.roll(1, -1)
 x.roll(-2)

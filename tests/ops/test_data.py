@@ -53,7 +53,7 @@ def cyclic():
         (cyclic(), None, ValueError, "nested"),
         ([300], lazyt.uint8, RuntimeError, "overflow"),
         ([1.0, float("nan")], lazyt.int32, RuntimeError, "nan"),
-        ([2**64], None, RuntimeError, "overflow"),
+        ([2**64], None, ValueError, "overflow"),
         ([1j], lazyt.float32, TypeError, "complex"),
     ],
 )

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import lazyt
 from lazyt import tensor
 from support.numeric import normal
 
@@ -150,3 +151,11 @@ def test_a_failed_write_raises_once_and_keeps_the_old_value(write):
 def test_a_bad_index_expression_raises_at_the_call(index, error, message):
     with pytest.raises(error, match=message):
         tensor(MATRIX)[index]
+
+
+def test_an_assigned_number_must_fit_unless_it_can_become_infinite():
+    x = tensor([0, 0], dtype=lazyt.float16)
+    x[0] = -1e9
+    assert x.tolist() == [-np.inf, 0]
+    with pytest.raises(RuntimeError, match="overflow"):
+        tensor([0], dtype=lazyt.uint8)[0] = 300
