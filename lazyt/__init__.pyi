@@ -60,6 +60,7 @@ from lazyt.ops.type_info import iinfo as iinfo
 from lazyt.runtime.counters import stats as stats
 from lazyt.runtime.threads import get_num_threads as get_num_threads
 from lazyt.runtime.threads import set_num_threads as set_num_threads
+from lazyt.tracing.function import jit as jit
 from math import e as e
 from math import inf as inf
 from math import nan as nan
@@ -244,7 +245,7 @@ def divide(input: Tensor | _builtins.bool | _builtins.int | _builtins.float | _b
     """`input / other`, rounded towards zero by "trunc" or downwards by "floor"."""
 def dot(input: Tensor, tensor: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The sum of the products of two vectors' elements."""
-def dsplit(input: Tensor, indices_or_sections: _builtins.int | Sequence[_builtins.int]) -> tuple[Tensor, ...]:
+def dsplit(input: Tensor, sections: _builtins.int | Sequence[_builtins.int] | Tensor | None = None, *, indices: _builtins.int | Sequence[_builtins.int] | Tensor | None = None) -> tuple[Tensor, ...]:
     """`tensor_split` along the third dimension. Sections must be equal."""
 def dstack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their third dimension."""
@@ -312,7 +313,7 @@ def gt(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
     """`input > other`."""
 def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None = None) -> Tensor:
     """0 where `input` is negative, 1 where it is positive, and `values` where it is zero."""
-def hsplit(input: Tensor, indices_or_sections: _builtins.int | Sequence[_builtins.int]) -> tuple[Tensor, ...]:
+def hsplit(input: Tensor, sections: _builtins.int | Sequence[_builtins.int] | Tensor | None = None, *, indices: _builtins.int | Sequence[_builtins.int] | Tensor | None = None) -> tuple[Tensor, ...]:
     """`tensor_split` along the second dimension, or a vector's only one. Sections must be equal."""
 def hstack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their second dimension, or vectors along their only one."""
@@ -570,7 +571,7 @@ def softmax(input: Tensor, dim: _builtins.int, dtype: _ir_dtypes.DType | None = 
     """exp(input), scaled to sum to 1 along `dim`."""
 def sort(input: Tensor, dim: _builtins.int = -1, descending: _builtins.bool = False, *, stable: _builtins.bool | None = False, out: Tensor | Sequence[Tensor] | None = None) -> Any:
     """The elements in order along `dim`, and the index that each had."""
-def split(tensor: Tensor, split_size_or_sections: _builtins.int | Sequence[_builtins.int] | None = None, dim: _builtins.int = 0, *, split_size: _builtins.int | Sequence[_builtins.int] | None = None) -> tuple[Tensor, ...]:
+def split(tensor: Tensor, split_size_or_sections: _builtins.int | Sequence[_builtins.int] | Tensor | None = None, dim: _builtins.int = 0, *, split_size: _builtins.int | Sequence[_builtins.int] | Tensor | None = None) -> tuple[Tensor, ...]:
     """Pieces of one size, of which the last may be shorter; or pieces of the listed sizes."""
 def split_with_sizes(input: Tensor, split_sizes: Sequence[_builtins.int], dim: _builtins.int = 0) -> tuple[Tensor, ...]:
     """Pieces of the listed sizes."""
@@ -646,7 +647,7 @@ def view_as_complex(input: Tensor) -> Tensor:
     """Each pair of reals on the last dimension as one complex element."""
 def view_as_real(input: Tensor) -> Tensor:
     """Each complex element as a pair of reals, on a new last dimension."""
-def vsplit(input: Tensor, indices_or_sections: _builtins.int | Sequence[_builtins.int]) -> tuple[Tensor, ...]:
+def vsplit(input: Tensor, sections: _builtins.int | Sequence[_builtins.int] | Tensor | None = None, *, indices: _builtins.int | Sequence[_builtins.int] | Tensor | None = None) -> tuple[Tensor, ...]:
     """`tensor_split` along the first dimension. Sections must be equal."""
 def vstack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their first dimension. A vector is a row."""
@@ -917,6 +918,7 @@ __all__ = [
     'profile',
     'to_dot',
     'to_networkx',
+    'jit',
     'stats',
     'get_num_threads',
     'set_num_threads',

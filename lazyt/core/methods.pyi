@@ -389,7 +389,7 @@ class TensorMethods:
         """The sum of the products of two vectors' elements."""
     def double(self, *, memory_format: _core_memory_format.MemoryFormat | None = None) -> Tensor:
         """`to(lazyt.float64)`."""
-    def dsplit(self, indices_or_sections: _builtins.int | Sequence[_builtins.int]) -> tuple[Tensor, ...]:
+    def dsplit(self, sections: _builtins.int | Sequence[_builtins.int] | Tensor | None = None, *, indices: _builtins.int | Sequence[_builtins.int] | Tensor | None = None) -> tuple[Tensor, ...]:
         """`tensor_split` along the third dimension. Sections must be equal."""
     def element_size(self) -> _builtins.int:
         """The bytes of one element."""
@@ -487,7 +487,7 @@ class TensorMethods:
         """0 where `input` is negative, 1 where it is positive, and `values` where it is zero."""
     def heaviside_(self, values: Tensor) -> Tensor:
         """`heaviside`, in place."""
-    def hsplit(self, indices_or_sections: _builtins.int | Sequence[_builtins.int]) -> tuple[Tensor, ...]:
+    def hsplit(self, sections: _builtins.int | Sequence[_builtins.int] | Tensor | None = None, *, indices: _builtins.int | Sequence[_builtins.int] | Tensor | None = None) -> tuple[Tensor, ...]:
         """`tensor_split` along the second dimension, or a vector's only one. Sections must be equal."""
     def hypot(self, other: Any) -> Tensor:
         """The length of the vector (input, other)."""
@@ -831,7 +831,7 @@ class TensorMethods:
         """exp(input), scaled to sum to 1 along `dim`."""
     def sort(self, dim: _builtins.int = -1, descending: _builtins.bool = False, *, stable: _builtins.bool | None = False) -> Any:
         """The elements in order along `dim`, and the index that each had."""
-    def split(self, split_size_or_sections: _builtins.int | Sequence[_builtins.int] | None = None, dim: _builtins.int = 0, *, split_size: _builtins.int | Sequence[_builtins.int] | None = None) -> tuple[Tensor, ...]:
+    def split(self, split_size_or_sections: _builtins.int | Sequence[_builtins.int] | Tensor | None = None, dim: _builtins.int = 0, *, split_size: _builtins.int | Sequence[_builtins.int] | Tensor | None = None) -> tuple[Tensor, ...]:
         """Pieces of one size, of which the last may be shorter; or pieces of the listed sizes."""
     def split_with_sizes(self, split_sizes: Sequence[_builtins.int], dim: _builtins.int = 0) -> tuple[Tensor, ...]:
         """Pieces of the listed sizes."""
@@ -941,7 +941,7 @@ class TensorMethods:
         """An alias with another shape, or with the same bytes as another dtype."""
     def view_as(self, other: Tensor) -> Tensor:
         """`view` with the shape of another tensor."""
-    def vsplit(self, indices_or_sections: _builtins.int | Sequence[_builtins.int]) -> tuple[Tensor, ...]:
+    def vsplit(self, sections: _builtins.int | Sequence[_builtins.int] | Tensor | None = None, *, indices: _builtins.int | Sequence[_builtins.int] | Tensor | None = None) -> tuple[Tensor, ...]:
         """`tensor_split` along the first dimension. Sections must be equal."""
     def where(self, condition: Tensor, other: Tensor | _builtins.bool | _builtins.int | _builtins.float | complex) -> Tensor:
         """This tensor where `condition` holds, else `other`."""

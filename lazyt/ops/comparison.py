@@ -125,7 +125,7 @@ def isclose(
     return close | (isfinite(error) & le(error, add(mul(other, rtol).abs(), atol)))
 
 
-@op(lowering="computes now")
+@op(lowering="computes")
 def allclose(
     input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> bool:
@@ -133,7 +133,7 @@ def allclose(
     return _all(isclose(input, other, rtol, atol, equal_nan))
 
 
-@op(lowering="computes now")
+@op(lowering="computes")
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether two tensors have the same shape and equal elements."""
     return input._layout.shape == other._layout.shape and _all(eq(input, other))
@@ -150,13 +150,13 @@ def is_tensor(obj: object, /) -> bool:
     return isinstance(obj, Tensor)
 
 
-@op(lowering="no work")
+@op(lowering="metadata")
 def is_floating_point(input: Tensor) -> bool:
     """Whether the dtype is a real floating-point one."""
     return input._layout.dtype.is_floating_point
 
 
-@op(lowering="no work")
+@op(lowering="metadata")
 def is_complex(input: Tensor) -> bool:
     """Whether the dtype is complex."""
     return input._layout.dtype.is_complex

@@ -70,7 +70,7 @@ def _type(input: Tensor, dtype: DType | str, non_blocking: bool = False) -> Tens
     return _convert("type", input, as_dtype("type", dtype), None)
 
 
-@op(function=False, lowering="no work")
+@op(function=False, lowering="metadata")
 def cpu(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
     """This tensor, which is on the CPU already."""
     return _convert("cpu", input, input.dtype, memory_format)

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple, TypedDict
 
+import numpy as np
+
 from lazyt.core.arguments import as_dtype, as_shape
 from lazyt.core.device import Device, check_placement
 from lazyt.core.layout import ordered_layout
@@ -15,7 +17,7 @@ Sizes = Any  # an int, a sequence of them, or an integer tensor
 
 
 class Options(TypedDict, total=False):
-    dtype: DType | str | None
+    dtype: DType | np.dtype[Any] | type | str | None
     device: Device | str | None
     requires_grad: bool
     pin_memory: bool

@@ -5,7 +5,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from lazyt.core.layout import Layout, memory_order
+from lazyt.core.layout import Layout, memory_order, ordered_layout
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import build
 from lazyt.ir.dtypes import DType
@@ -74,7 +74,13 @@ def signature_of(rule: Rule, *operands: Operand) -> Signature:
     entering = [
         x.dtype if isinstance(x, Tensor) else to for x, to in zip(operands, rounded, strict=True)
     ]
-    return Signature(entering, rounded, dtype, *broadcast(rule.name, *operands))
+    # torch converts an operand into a dense copy first, and that copy's strides then have a say.
+    layouts = [
+        x._layout if x.dtype is dtype else ordered_layout(x._layout.shape, dtype, x._order)
+        for x in operands
+        if isinstance(x, Tensor)
+    ]
+    return Signature(entering, rounded, dtype, *_broadcast(rule.name, *layouts))
 
 
 def apply_formula(rule: Rule, signature: Signature, leaves: list[Node]) -> Node:
@@ -131,7 +137,7 @@ def _broadcast(name: str, *layouts: Layout) -> tuple[Shape, Axes | None]:
                     f"({n}) at non-singleton dimension {axis}; the shapes are {shapes}"
                 )
         operand_strides.append(tuple(strides))
-    if all(layout.is_contiguous for layout in layouts):
+    if all(layout.is_contiguous and layout.shape == shape for layout in layouts):
         return shape, None
     return shape, memory_order(shape, operand_strides)
 

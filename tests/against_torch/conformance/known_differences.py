@@ -13,6 +13,7 @@ class Known(NamedTuple):
 
 
 KNOWN_DIFFERENCES = [
+    Known("complex", r"complex\(float16", "lazyt has no complex32"),
     Known(
         ".*",
         f"-> {ROUNDING}",
@@ -23,6 +24,11 @@ KNOWN_DIFFERENCES = [
         ".*",
         "did not raise .*(unsupported operation: (some|more than one) element|single memory loc)",
         "a write whose source overlaps its target reads the old values, as in NumPy",
+    ),
+    Known(
+        "logcumsumexp",
+        r"complex.*Greatest absolute difference: 6\.2831",
+        "a complex logarithm is defined up to 2 pi i, and the order of summation picks the branch",
     ),
 ]
 
