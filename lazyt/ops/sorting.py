@@ -62,7 +62,15 @@ def _sort(keys: np.ndarray, axis: int) -> list[np.ndarray]:
 
 
 def _stable_argsort(keys: np.ndarray, axis: int) -> list[np.ndarray]:
-    return [np.argsort(keys, axis, kind="stable")]
+    """Like the narrow case, if the keys lie close enough together to leave room for the index."""
+    length = keys.shape[axis]
+    bits = length.bit_length()
+    if keys.size == 0 or (int(keys.max()) - int(keys.min())) >> (63 - bits):
+        return [np.argsort(keys, axis, kind="stable")]
+    packed = (keys - keys.min()) << bits
+    packed |= np.arange(length).reshape(build.replace((1,) * keys.ndim, axis, length))
+    packed.sort(axis)
+    return [packed & ((1 << bits) - 1)]
 
 
 def sorted_values(x: Node, axis: int) -> Node:

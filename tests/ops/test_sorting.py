@@ -23,6 +23,12 @@ def test_sort_of_extreme_integers(dtype):
     assert x.sort(descending=True).values.tolist() == [high, 1, low]
 
 
+@pytest.mark.parametrize("spread", [1, 2**54, 2**55, 2**60])
+def test_int64_sort_is_stable_however_far_apart_the_values_lie(spread):
+    a = np.random.default_rng(0).integers(-2, 3, (40, 3)) * spread
+    assert_close(lt.tensor(a).argsort(0), np.argsort(a, 0, kind="stable"), 0)
+
+
 @pytest.mark.parametrize("k", [0, 3, 200])
 @pytest.mark.parametrize("largest", [True, False])
 def test_topk(k, largest):
