@@ -202,5 +202,5 @@ def _convert(name: str, numbers: list[Any], found: set[DType], dtype: DType) -> 
                 if isinstance(number, int) and not -(1 << 63) <= number < 1 << 63:
                     raise ValueError(f"{name}(): the integer {number} overflows 64 bits")
                 require_fit(f"{name}()", number, dtype)
-    array = np.array(numbers, _WIDEST[dtype.kind])
+    array: np.ndarray = np.array(numbers, _WIDEST[dtype.kind])
     return array if array.dtype == dtype.numpy else _cast(array, dtype)

@@ -80,7 +80,8 @@ def scatter_into(target: Tensor, value: Node, places: Sequence[Place], combine: 
 
 def realized_mask(mask: Tensor) -> tuple[Node, int]:
     """Where a tensor is not zero, and how often. A shape depends on that, so it is computed now."""
-    if mask.dtype is not dtypes.bool_ or not mask.is_realized:
+    is_shared = mask._node is None and mask._storage.shared  # then NumPy could change the count
+    if mask.dtype is not dtypes.bool_ or not mask.is_realized or is_shared:
         mask = wrap(build.cast(mask._read(), dtypes.bool_))
     count = int(np.count_nonzero(mask._array()))
     return mask._read(), count

@@ -8,7 +8,7 @@ import numpy as np
 
 from lazyt.core.arguments import as_int, as_ints, as_shape, normalize_dim, normalize_dims
 from lazyt.core.layout import check_limits, suggested_order
-from lazyt.core.tensor import Tensor, wrap
+from lazyt.core.tensor import Tensor, from_array, wrap
 from lazyt.ir import build, dtypes
 from lazyt.ir.graph import Node, Shape
 from lazyt.ops.define import op
@@ -152,9 +152,8 @@ def repeat_interleave(
     if counts.size == 1:
         ones = (1,) * len(shape)
         return wrap(_repeated(source._read(), ones, build.replace(ones, axis, counts.item())))
-    assert isinstance(repeats, Tensor)
     results = [((total,), dtypes.int64)]
-    [index] = build.call(name, _repeated_positions, [repeats._read()], results)
+    [index] = build.call(name, _repeated_positions, [from_array(counts)._read()], results)
     places: list[int | Node] = list(range(len(shape)))
     places[axis] = build.reshape(index, (total,) + (1,) * (len(shape) - axis - 1))
     return wrap(build.gather(source._read(), build.replace(shape, axis, total), places))

@@ -45,7 +45,7 @@ def split(
 ) -> Pieces:
     """Pieces of one size, of which the last may be shorter; or pieces of the listed sizes."""
     sizes = _given(split_size_or_sections, split_size)
-    if type(sizes) is not int and (isinstance(sizes, Sequence) or getattr(sizes, "ndim", 0)):
+    if type(sizes) is not int and (isinstance(sizes, Sequence) or getattr(sizes, "shape", False)):
         return split_with_sizes(tensor, as_ints("split", sizes, "split_size"), dim)
     axis, length = _axis_and_length("split", tensor, dim)
     size = as_int("split", sizes, "split_size")

@@ -182,3 +182,10 @@ def test_a_read_only_file_is_never_written(size, tmp_path):
     assert not lazyt.from_numpy(mapped).numpy().flags.writeable
     assert lazyt.as_tensor(mapped).add_(1)[0].item() == 1
     np.testing.assert_array_equal(mapped, ramp(size))
+
+
+def test_a_shared_mask_is_read_when_it_decides_a_shape():
+    mask = np.arange(2 * LARGE) == 5
+    found = lazyt.from_numpy(mask).nonzero()
+    mask[6] = True
+    assert found.tolist() == [[5]]

@@ -157,3 +157,14 @@ def test_a_speck_of_a_huge_pending_tensor():
 def test_no_gpu_and_no_autograd(option):
     with pytest.raises(RuntimeError, match=r"CPU only|no autograd"):
         lazyt.tensor([1.0], **option)
+
+
+@pytest.mark.slow
+def test_more_than_two_billion_elements():
+    size = (1 << 31) + 5
+    x = lazyt.zeros(size, dtype=lazyt.uint8).realize()
+    x[-1] = 3
+    x[lazyt.tensor([size - 2])] = 2
+    assert x[lazyt.tensor([0, -2, size - 1])].tolist() == [0, 2, 3]
+    assert (lazyt.pad(x, (0, 1), value=1) + 1)[-4:].clone().tolist() == [1, 3, 4, 2]
+    assert x.flip(0)[:2].clone().tolist() == [3, 2]
