@@ -25,7 +25,6 @@ KNOWN_DIFFERENCES = [
         "did not raise .*(unsupported operation: (some|more than one) element|single memory loc)",
         "a write whose source overlaps its target reads the old values, as in NumPy",
     ),
-    Known("gather", "Expected out tensor to have dtype", "`out=` may have any dtype that fits"),
     Known(
         "logcumsumexp",
         r"complex.*Greatest absolute difference: 6\.2831",
