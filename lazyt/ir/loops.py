@@ -83,11 +83,14 @@ class Kernel:
     @property
     def inputs(self) -> list[Array]:
         arrays = dict.fromkeys(array for stage in self.stages for array in stage.inputs)
-        return [array for array in arrays if array.role != "scratch"]
+        made_here = {array for stage in self.stages[:-1] for array in stage.outputs}
+        return [array for array in arrays if array.role != "scratch" and array not in made_here]
 
     @property
     def outputs(self) -> list[Array]:
-        return self.schedules[-1].stage.outputs
+        return [
+            array for stage in self.stages for array in stage.outputs if array.role != "scratch"
+        ]
 
 
 Step = Kernel | LibraryCall

@@ -32,6 +32,8 @@ class IndexMap(View):
 class Pack(Op):
     """A copy that is really made, because a product reads it many times in this order."""
 
+    is_panel: bool  # whether a product needs it a few columns at a time
+
     def label(self) -> str:
         return "pack"
 

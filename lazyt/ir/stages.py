@@ -29,6 +29,7 @@ class Array:
     parent: "Array | None" = None  # whose memory it lives in
     byte_offset: int = 0
     pinned: bool = False  # needed whole, so never scratch
+    is_panel: bool = False  # a product's packed operand
     strides: tuple[int, ...] = ()
     origin: Any = 0  # of scratch: the address of its first element, in each tile
 

@@ -171,7 +171,7 @@ def _scan(node: Node, out: Array, stage: Stage, read: Reader) -> None:
         stage.loops = [var for var in stage.loops if var != along] + [along]
         total = Value("scan", term.dtype, [term], [along.index], op.name)
     else:
-        carry = Array(build.without(op.shape, (op.axis,)), term.dtype, pinned=True)
+        carry = Array(build.without(op.shape, (op.axis,)), term.dtype)
         across = [*at[: op.axis], *at[op.axis + 1 :]]
         joined = Value(op.name, term.dtype, [stages.load(carry, across), term])
         total = stages.where(stages.at_least_zero(along.index - 1), joined, term)

@@ -23,6 +23,7 @@ from lazyt.ir.scalar_ops import SCALAR_OPS
 from lazyt.ir.stages import Array, LibraryCall, Rewriter, Stage, Value
 from lazyt.passes.elements import OWN_STAGES, Reader, element
 from lazyt.passes.fold_views import is_tangled
+from lazyt.passes.shape_loops import TINY_LOOP
 
 STORE_COST = 6  # of writing an element and reading it back, in instructions
 HUGE_STORE_COST = 100  # the same, for an intermediate that is far larger than its sources
@@ -132,7 +133,7 @@ class _Fusion:
         if isinstance(op, graph.Contract) and not _fits_as_epilogue(node, requests):
             return "a product needs loops of its own shape"
         hoists = not isinstance(op, graph.Reduce | graph.Contract) and not profile.folds
-        times = sum(_evaluations(at, r, hoists) for (_, at), r in requests.items()) / node.size
+        times = sum(_evaluations(*key, r, hoists) for key, r in requests.items()) / node.size
         is_huge = node.nbytes > 1 << 24 and node.size > 16 * profile.largest_input
         if (times - 1) * profile.cost > (HUGE_STORE_COST if is_huge else STORE_COST):
             return f"each element would be computed {times:.3g} times"
@@ -150,13 +151,14 @@ class _Fusion:
         array = self.array(node)
         if node.size == 0 or isinstance(node.op, lowered.Blank):
             return
+        array.is_panel = isinstance(node.op, lowered.Pack) and node.op.is_panel
         loops, indices = axes_of(node.shape)
         at = tuple(indices)
         host = self.sibling(node, tuple(loops), at, requests)
         if not host:
             host = self.open(Stage(loops, reason=reason))
             host.is_output = array.role == "output"
-            self.by_loops[tuple(loops)].append(host)
+            self.by_loops[tuple(loops)] += [] if array.is_panel else [host]
         host.sources |= self.profiles[node].sources
         host.sources.add(self.profiles[node].folds)
         own = _Request(Value("same", node.dtype), tuple(loops), 1)
@@ -216,10 +218,13 @@ class _Fusion:
         return self.array(node)
 
 
-def _evaluations(at: Sequence[Index], request: _Request, hoists: bool) -> float:
+def _evaluations(host: _Open, at: Sequence[Index], request: _Request, hoists: bool) -> float:
     """How many times the request's value is computed."""
-    loops = list(request.loops)
-    while hoists and loops and not any(loops[-1] in index.variables for index in at):
+    used = frozenset().union(*[index.variables for index in at])
+    # The steps of a tiny last loop will be unrolled, and then share what they have in common.
+    unrolled = [var for var in host.stage.loops[1:][-1:] if var.extent <= TINY_LOOP]
+    loops = [var for var in request.loops if var in used or var not in unrolled]
+    while hoists and loops and loops[-1] not in used:
         loops.pop()
     return prod(var.extent for var in loops) * request.share
 
@@ -231,7 +236,9 @@ def _fits_as_epilogue(node: Node, requests: dict[Any, _Request]) -> bool:
     (((host, at), request),) = requests.items()
     loops, own = axes_of(node.shape)
     same_loops = list(request.loops) == host.stage.loops == loops and list(at) == own
-    return same_loops and not host.has_product and not host.stage.ordered
+    return (
+        same_loops and not host.has_product and not host.stage.ordered and not host.stage.overwrites
+    )
 
 
 def _profiles(order: list[Node]) -> dict[Node, _Profile]:
@@ -254,7 +261,7 @@ def _profiles(order: list[Node]) -> dict[Node, _Profile]:
                 folds |= inner.folds
             elif source.size > 1:
                 cost += 1
-                sources.add(source)
+                sources |= {source, *(inner.sources if inner.cost < STORE_COST else ())}
         if isinstance(op, graph.Reduce | graph.Contract):
             length = prod(max(source.shape[axis] for source in node.inputs) for axis in op.axes)
             cost = (cost + 1) * length

@@ -18,6 +18,10 @@ from lazyt.passes.fold_views import fold_views
 
 LEAST_REUSE = 4  # rows that must share a packed element to repay its copy
 LEAST_COLUMNS = 8  # with fewer, vectors run along the sum instead
+FEW_ROWS = 16  # too few to repay a transposing copy, if vectors can run along the sum
+DEEP = 32  # terms that are worth running vectors along
+MANY_COLUMNS = 128  # enough to repay a copy of the other operand too
+LONGEST_STEP = 512  # bytes between that operand's terms; further ones evict each other
 LEAST_WORK = 1 << 14
 COMPACT_BYTES = 1 << 17  # an operand within this span stays in cache as it is
 
@@ -66,30 +70,49 @@ def _packed(node: Node) -> Node:
         [axis for axis in node.op.axes if shape[axis] > 1],
     )
     rows, columns = (prod(shape[axis] for axis in group) for group in (axes.rows, axes.columns))
-    if rows < LEAST_REUSE or kept[-1] not in axes.columns:
+    if rows < LEAST_REUSE or not axes.summed or kept[-1] not in axes.columns:
         return node
-    wide = columns >= LEAST_COLUMNS or b.size // columns < LEAST_COLUMNS
-    order = axes.batch + (axes.summed + axes.columns if wide else axes.columns + axes.summed)
-    if not _is_compact(b, order[len(axes.batch) :]):
-        b = _pack(b, order)
+    a_strides, b_strides = _strides(a), _strides(b)
+    along_sum = [strides and strides[axes.summed[-1]] == 1 for strides in (a_strides, b_strides)]
+    is_deep = b.size // columns >= DEEP * prod(shape[axis] for axis in axes.batch)
+    if is_deep and rows <= FEW_ROWS and all(along_sum):
+        return node
+    if is_deep and columns < LEAST_COLUMNS:
+        if not along_sum[1]:
+            b = _pack(b, axes.batch + axes.columns + axes.summed, is_panel=False)
+        return build.contract(a, b, node.op.axes)
+    if not _is_compact(b, b_strides, axes.summed + axes.columns):
+        b = _pack(b, axes.batch + axes.summed + axes.columns, is_panel=True)
+    step = abs(a_strides[axes.summed[-1]]) * a.dtype.itemsize if a_strides else 0
+    if step > LONGEST_STEP and columns >= MANY_COLUMNS:
+        a = _pack(a, axes.batch + axes.rows + axes.summed, is_panel=False)
     return build.contract(a, b, node.op.axes)
 
 
-def _is_compact(x: Node, order: list[int]) -> bool:
-    """Whether x is in memory already, with the last of these axes contiguous and all in reach."""
-    if not (isinstance(x.op, IndexMap) and isinstance(x.inputs[0].op, graph.Buffer)):
-        return False
+def _strides(x: Node) -> list[int] | None:
+    """Of each axis, if x is a plain view of something that is or will be in memory."""
+    if not isinstance(x.op, IndexMap):
+        return list(build.dense_strides(x.shape))
     address = dot(x.op.indices, build.dense_strides(x.inputs[0].shape)).recombined()
-    strides = {axis: address.stride(var) for var, axis in x.op.variables().items()}
-    if None in strides.values() or strides.get(order[-1]) != 1:
+    strides = [0] * len(x.shape)
+    for var, axis in x.op.variables().items():
+        if (stride := address.stride(var)) is None:
+            return None
+        strides[axis] = stride
+    return strides
+
+
+def _is_compact(x: Node, strides: list[int] | None, order: list[int]) -> bool:
+    """Whether x is in memory already, with the last of these axes contiguous and all in reach."""
+    source = x.inputs[0] if isinstance(x.op, IndexMap) else x
+    if not strides or strides[order[-1]] != 1 or not isinstance(source.op, graph.Buffer):
         return False
-    span = sum(abs(strides.get(axis) or 0) * (x.shape[axis] - 1) for axis in order)
-    is_window = x.size > x.inputs[0].size
-    return span * x.dtype.itemsize <= COMPACT_BYTES and not is_window
+    span = sum(abs(strides[axis]) * (x.shape[axis] - 1) for axis in order)
+    return span * x.dtype.itemsize <= COMPACT_BYTES and x.size <= source.size
 
 
-def _pack(x: Node, order: list[int]) -> Node:
+def _pack(x: Node, order: list[int], is_panel: bool) -> Node:
     order = [axis for axis in range(len(x.shape)) if axis not in order] + order
     arranged = build.permute(x, order)
-    copy = build.node(Pack(arranged.shape, x.dtype), arranged)
+    copy = build.node(Pack(arranged.shape, x.dtype, is_panel), arranged)
     return build.permute(copy, [order.index(axis) for axis in range(len(order))])

@@ -40,7 +40,26 @@ def needed_region(producer: Stage, consumers: Iterable[tuple[Stage, Region]]) ->
             ranges[var] = _hull([first, last], var)
         for var, index in _reads(consumer, producer):
             found[var].append(_reach(index, ranges))
-    return {var: _hull(reaches, var) for var, reaches in found.items()}
+    return {var: _hull([] if var in producer.ordered else found[var], var) for var in found}
+
+
+def follows_tiles(region: Region) -> bool:
+    """Whether each loop is needed whole, or in step with its own loop of the kernel's last stage."""
+    leaders = [leader for reach in region.values() for leader in reach.slopes]
+    return len(set(leaders)) == len(leaders) and all(
+        [(leader.extent, slope) for leader, slope in reach.slopes.items()] == [(var.extent, 1)]
+        or (not reach.slopes and reach.length({}) >= var.extent)
+        for var, reach in region.items()
+    )
+
+
+def covering(needed: Boxes, region: Region, leaders: Boxes) -> Boxes:
+    """The boxes of a region that `follows_tiles`, grown so that together they cover every point."""
+    grown = {}
+    for var, (low, high) in needed.items():
+        first, last = next((leaders[leader] for leader in region[var].slopes), (0, var.high))
+        grown[var] = np.minimum(low, first), np.maximum(high, last)
+    return grown
 
 
 def needed_boxes(producer: Stage, consumers: Iterable[tuple[Stage, Boxes]], tiles: int) -> Boxes:
@@ -53,6 +72,8 @@ def needed_boxes(producer: Stage, consumers: Iterable[tuple[Stage, Boxes]], tile
         for var, index in _reads(consumer, producer):
             low, high = index.bounds(ranges)
             lows[var], highs[var] = np.minimum(lows[var], low), np.maximum(highs[var], high)
+    for var in producer.ordered:
+        lows[var][:], highs[var][:] = 0, var.high
     return {var: (lows[var].clip(0, var.high), highs[var].clip(0, var.high)) for var in lows}
 
 

@@ -19,7 +19,7 @@ LONG_FOLD = 1 << 16  # terms
 BLOCK_TERMS = 1 << 13
 MOST_BLOCKS = 512
 FEWEST_ROWS = 32  # in a block of a column sum; each row is a stream for the prefetcher
-CACHED_BYTES = 1 << 17
+CACHED_BYTES = 1 << 19
 PRODUCT_DEPTH = 1024  # of a packed panel that stays in cache
 
 
@@ -49,16 +49,20 @@ def _block_terms(stage: Stage, folds: list[Value]) -> int | None:
     largest = max(loads, key=lambda load: _points(load, stage, loops), default=None)
     if largest and stage.loops and largest.detail.nbytes > CACHED_BYTES:
         address, points = costs.address_of(largest), _points(largest, stage, loops)
+        is_product = folds[0].detail.name == "dot"
         is_streamed = 4 * min(points, prod(largest.detail.shape)) > results * terms
         across = next((var for var in stage.loops if costs.inner_stride(address, var) == 1), None)
         if is_streamed and across and costs.inner_stride(address, loops[-1]) != 1:
             rows = max(FEWEST_ROWS, BLOCK_TERMS // across.extent)
             return rows if terms > 2 * rows else None
-        if folds[0].detail.name == "dot" and not is_streamed and terms > 4 * PRODUCT_DEPTH:
-            fits = results * terms // PRODUCT_DEPTH <= 2 * points
-            return PRODUCT_DEPTH if fits else None
-    if results < FEW_RESULTS and terms >= LONG_FOLD:
-        return max(BLOCK_TERMS, 1 << (terms // MOST_BLOCKS).bit_length())
+        if is_product and any(load.detail.is_panel for load in loads) and terms > 2 * PRODUCT_DEPTH:
+            blocks = -(-terms // PRODUCT_DEPTH)
+            return -(-terms // blocks) if results * blocks <= points else None
+    # A term that is a reduction itself counts as the terms in it.
+    inner = [fold for group in stages.sibling_folds(stages.terms_of(folds)) for fold in group]
+    weight = max(1, sum(map(costs.fold_trips, inner)))
+    if results < FEW_RESULTS and terms * weight >= LONG_FOLD and terms > 1 and not stage.finishes:
+        return max(1, BLOCK_TERMS // weight, (1 << (terms // MOST_BLOCKS).bit_length()) // 2)
     return None
 
 
@@ -68,7 +72,7 @@ def _points(load: Value, stage: Stage, loops: tuple[Var, ...]) -> int:
 
 def _split(stage: Stage, folds: list[Value], terms: int) -> Stage:
     loops = folds[0].detail.loops
-    cut = next(k for k in range(len(loops)) if costs.trips(loops[k + 1 :]) < terms)
+    cut = next(k for k in range(len(loops)) if costs.trips(loops[k + 1 :]) < max(terms, 2))
     length = -(-terms // costs.trips(loops[cut + 1 :]))
     count = -(-loops[cut].extent // length)
     # The reduction's loops outside the cut, and the blocks, become loops of the partial stage.

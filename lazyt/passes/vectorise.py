@@ -54,6 +54,8 @@ class _Vectoriser:
         candidates = stage.loops[-1:] if scans else [v for v in stage.loops if v not in barred]
         if any(fold.detail.name in ("largest", "smallest") for fold in folds):
             candidates = []
+        if any(array.is_panel for array in stage.inputs):
+            candidates = candidates[-1:]
         options = [self.along(stores, var, stage.loops[-1:]) for var in reversed(candidates)]
         _, choices = min([*options, self.without_vectors(stores)], key=lambda option: option[0])
         for var, sinks in choices.items():
@@ -159,13 +161,7 @@ class _Vectoriser:
     def jam_product(self, product: Value, vector: Var | None) -> None:
         loops, itemsize = self.stage.loops, product.dtype.itemsize
         if not vector:
-            # Sums along vectors: a few at once hide each other's latency, and share a factor.
-            rows = max(loops, key=self.width, default=None)
-            if rows and not rows.restless and self.width(rows) >= 4 and len(self.stage.stores) == 1:
-                self.schedule.jams[rows] = 4
-                for var in self.schedule.lanes.keys() & product.detail.loops:
-                    most = 2 * self.target.vector_bytes // itemsize
-                    self.schedule.lanes[var] = min(self.schedule.lanes[var], most)
+            self.jam_dot_products(product)
             return
         rows = register_tiles.row_loop(product, loops, vector)
         if vector.restless or (rows and rows.restless):
@@ -176,6 +172,29 @@ class _Vectoriser:
         )
         if rows and (height := min(height, self.width(rows))) > 1:
             self.schedule.jams[rows] = height
+
+    def jam_dot_products(self, product: Value) -> None:
+        """Sums along vectors: several at once hide each other's latency, and share factors."""
+        stage, jams = self.stage, self.schedule.jams
+        free = [v for v in stage.loops if not v.restless and v not in product.indices[0].variables]
+        own = [
+            [var for var in free if var in factor.variables and var not in other.variables][-1:]
+            for factor, other in (product.args, product.args[::-1])
+        ]
+        pair = sorted([*own[0], *own[1]] or free[-1:], key=self.width)
+        budget = (self.target.registers - 4) // len(stage.stores)
+        if len(pair) == 2:  # the larger operand passes once, while the smaller stays in cache
+            stage.loops = [var for var in stage.loops if var != pair[0]] + pair[:1]
+            steps = -(-self.width(pair[0]) // 4)
+            jams[pair[0]] = max(1, min(budget, -(-self.width(pair[0]) // steps)))
+            budget //= jams[pair[0]]
+        for var in pair[-1:]:
+            jams[var] = max(1, min(self.width(var), budget, 4))
+            budget //= jams[var]
+        self.schedule.jams = {var: steps for var, steps in jams.items() if steps > 1}
+        native = self.target.vector_bytes // product.dtype.itemsize
+        for var in self.schedule.lanes.keys() & product.detail.loops:
+            self.schedule.lanes[var] = min(self.schedule.lanes[var], native * _power_of_two(budget))
 
     def typical_width(self, var: Var) -> int:
         low, high = self.schedule.boxes[var]

@@ -16,7 +16,7 @@ from lazyt.runtime.recording import Choice, Fault, flatten, reference_counts
 if TYPE_CHECKING:
     from lazyt.runtime.plan import Plan
 
-__all__ = ["LOCK", "prepare", "realize", "realize_in_place"]
+__all__ = ["LOCK", "prepare", "realize", "realize_in_place", "uninterrupted"]
 
 
 def realize(roots: Sequence[Node]) -> None:
@@ -47,7 +47,7 @@ def realize(roots: Sequence[Node]) -> None:
         plan = plans.plan(choice)
         if not revisited and not structure.writes:
             plans.plain = plan
-        with _uninterrupted() if choice.donated else nullcontext():
+        with uninterrupted() if choice.donated else nullcontext():
             _run(plan, nodes)
 
 
@@ -76,7 +76,7 @@ def realize_in_place(write: Node) -> None:
         if plans.structure.fallible:
             _realize_keeping_inputs([nodes[p] for p in plans.structure.fallible], nodes)
             nodes, plans, _ = prepare([write])
-        with _uninterrupted():
+        with uninterrupted():
             _run(plans.plan(Choice((0,), (nodes.index(bottom),))), nodes)
             if (
                 write.data is not bottom.data
@@ -123,7 +123,7 @@ def _undo_writes(nodes: list[Node], culprit: Node) -> None:
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C back, or it could leave a write both done in place and still pending."""
     handler = _signal.getsignal(_signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
