@@ -98,7 +98,7 @@ def _add(picture: graphviz.Digraph, graph: nx.DiGraph, prefix: str) -> None:
 
 def _operands(graph: nx.DiGraph, node: Hashable) -> str:
     """Such as `(x, 0.5)`, if the arrows alone would not show them all."""
-    letters, places = iter("xyz"), {}
+    letters, places = iter("xyz"), dict[int, str]()
     edges = sorted(graph.in_edges(node, data="operands"), key=lambda edge: edge[2])
     for source, _, operands in edges:
         scalar = graph.nodes[source]["kind"] == "scalar"
@@ -134,7 +134,8 @@ def _box(kernel: Attributes) -> dict[str, str]:
     rows = [wide(title, f'bgcolor="{border}" cellpadding="4"')]
     if kernel["kind"] == "kernel" and 0 < len(kernel["typed_ops"]) <= _MOST_ROWS:
         for name, type_name, count in kernel["typed_ops"]:
-            cells = _text(words.op_list({name: count}), bold=True), _text(type_name, 10, _FAINT)
+            op = _text(f" {words.op_list({name: count})} ", bold=True)
+            cells = op, _text(f"{type_name} ", 10, _FAINT)
             rows.append("<tr>" + "".join(f'<td align="left">{c}</td>' for c in cells) + "</tr>")
     else:
         ops = kernel["op"].replace(" x ", "\N{NO-BREAK SPACE}x\N{NO-BREAK SPACE}")
@@ -143,7 +144,8 @@ def _box(kernel: Attributes) -> dict[str, str]:
     if not kernel["reason"].endswith("asked for."):
         notes += textwrap.wrap(kernel["reason"], 48)
     if notes:
-        rows += ["<hr/>", wide("<br/>".join(_text(note, 10, _FAINT) for note in notes))]
+        lines = "<br/>".join(_text(note, 10, _FAINT) for note in notes)
+        rows += ["<hr/>", wide(lines, 'cellpadding="6"')]
     table = f'<table border="0" cellspacing="0" cellpadding="3" color="{border}">'
     return {
         "label": f"<{table}{''.join(rows)}</table>>",

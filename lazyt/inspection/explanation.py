@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lazyt.inspection import kernels, words
+from lazyt.inspection import kernels, rehearsal, words
 from lazyt.inspection.kernels import Buffer, Kernel
-from lazyt.inspection.subject import Subject, lower
+from lazyt.inspection.subject import Subject
 from lazyt.ir import loops
 
 _WIDTH = 100
@@ -29,7 +29,8 @@ class Explanation:
         calls = sum(kernel.is_library_call for kernel in self.kernels)
         counts = {"kernel": len(self.kernels) - calls, "library call": calls}
         steps = " and ".join(words.counted(n, noun) for noun, n in counts.items() if n)
-        return f"{steps}, {words.size(self.temp_bytes) if self.temp_bytes else 'no'} temporary memory"
+        amount = f"{words.size(self.temp_bytes)} of" if self.temp_bytes else "no"
+        return f"{steps}, {amount} temporary memory"
 
     def loops(self) -> str:
         """The loops of every kernel."""
@@ -62,7 +63,7 @@ class Explanation:
 def explain(subject: Subject) -> Explanation:
     if not subject.nodes:
         return Explanation([], 0)
-    lowered = lower(subject)
+    lowered = rehearsal.lower(subject)
     generated = [step for step in lowered.steps if isinstance(step, loops.Kernel)]
     scratch = max([k.scratch_bytes * kernels.threads_of(k) for k in generated], default=0)
     temp_bytes = lowered.placement.temporary_bytes + subject.by_product_bytes + scratch
@@ -87,9 +88,10 @@ def _facts(kernel: Kernel) -> Iterator[tuple[str, str]]:
     ops = [_unbroken(words.op_list({name: count})) for name, count in kernel.ops.items()]
     yield "fuses" if sum(kernel.ops.values()) > 1 else "computes", ", ".join(ops)
     if kernel.bytes_read:
-        yield "reads", f"{words.size(kernel.bytes_read)} of {_buffers(kernel.reads or kernel.writes)}"
+        sources = _buffers(kernel.reads or kernel.writes)
+        yield "reads", f"{words.size(kernel.bytes_read)} from {sources}"
     place = ", in place" if kernel.in_place else ""
-    yield "writes", f"{words.size(kernel.bytes_written)} of {_buffers(kernel.writes)}{place}"
+    yield "writes", f"{words.size(kernel.bytes_written)} to {_buffers(kernel.writes)}{place}"
     if not kernel.is_library_call:
         yield "runs as", how_it_runs(kernel)
     cached = Counter(kernel.cached)

@@ -50,7 +50,7 @@ def fused(plan: Explanation) -> nx.DiGraph:
 
 
 def _ops(subject: Subject, roots: Sequence[Node]) -> nx.DiGraph:
-    """Nodes are numbered inputs first. An edge's `operands` are its places among its op's inputs."""
+    """Nodes are numbered inputs first. An edge's `operands` say which inputs of its op it is."""
     order, names = graph.topological(roots), subject.names()
     numbers = {node: number for number, node in enumerate(order)}
     result = nx.DiGraph()

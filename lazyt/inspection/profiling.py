@@ -11,11 +11,13 @@ from time import perf_counter
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from lazyt.inspection import kernels, subject, words
+from lazyt.inspection import kernels, rehearsal, subject, words
 from lazyt.runtime.lock import LOCK
 from lazyt.runtime.memory import Memory
 from lazyt.runtime.plan import OBSERVERS, Plan
 
+_HEADINGS = ("plan", "kernel", "calls", "time", "share", "per call", "GB/s", "ops")
+_ALIGNMENTS = "><>>>>><"
 _MOST_PRINTED = 25
 _WIDEST_OPS = 56
 
@@ -73,13 +75,10 @@ class Profile:
         rows, total = self.rows, self.seconds
         if not rows:
             return "No kernel ran. Tensors are lazy: realise them inside the block."
-        table = [("plan", "kernel", "calls", "time", "share", "per call", "GB/s", "ops")]
-        table += [_cells(row, total) for row in rows[:_MOST_PRINTED]]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = [
-            "  ".join(map(format, cells, map("{}{}".format, "><>>>>><", widths))).rstrip()
-            for cells in table
-        ]
+        table = [_HEADINGS, *[_cells(row, total) for row in rows[:_MOST_PRINTED]]]
+        columns = zip(_ALIGNMENTS, *table, strict=True)
+        formats = [f"{side}{max(map(len, cells))}" for side, *cells in columns]
+        lines = ["  ".join(map(format, cells, formats)).rstrip() for cells in table]
         if others := rows[_MOST_PRINTED:]:
             time = words.duration(sum(row.seconds for row in others))
             lines.append(f"and {len(others)} more, which took {time}")
@@ -87,7 +86,7 @@ class Profile:
         return "\n".join([*lines, f"{calls} took {words.duration(total)} in all."])
 
 
-def _cells(row: Row, total: float) -> Any:
+def _cells(row: Row, total: float) -> tuple[str, ...]:
     ops = words.op_list(row.ops)
     return (
         str(row.plan),
@@ -113,11 +112,13 @@ class _Clock:
 
 
 class Twin(Plan):
+    """A plan that launches and times each kernel on its own."""
+
     _keys = count()
 
     def __init__(self, plan: Plan, scalars: Sequence[Any]) -> None:
         original = subject.of_plan(plan, scalars)
-        lowered, nodes, kept = subject.lower(original), original.nodes, original.choice.kept
+        lowered, nodes, kept = rehearsal.lower(original), original.nodes, original.choice.kept
         super().__init__(lowered._replace(steps=[]), nodes, kept)
         self.key, self.clock = next(self._keys), _Clock()
         self.rows = [

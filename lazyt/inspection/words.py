@@ -53,7 +53,7 @@ def op_name(op: Op) -> str:
 def op_arguments(op: Op) -> str:
     """What tells an op from others of its name."""
     match op:
-        case graph.Reduce() | graph.Contract():
+        case graph.Reduce():
             return f"dim {', '.join(map(str, op.axes))}"
         case graph.Scan() | graph.Concat():
             return f"dim {op.axis}"
@@ -62,13 +62,15 @@ def op_arguments(op: Op) -> str:
             return f"from {list(op.starts)}{steps}"
         case graph.Pad():
             return printer.describe(op).split(op.mode)[-1].strip()
-        case graph.Map() | graph.Call() | graph.TopK() | graph.Gather():
-            return ""
-    return printer.describe(op).partition(" ")[2]
+        case graph.Scatter():
+            return op.combine or ""
+        case graph.View():
+            return printer.describe(op).partition(" ")[2]
+    return ""
 
 
 def plainly(reason: str) -> str:
-    """A pass's reason to store a value, for a reader who doesn't know that the other way inlines."""
+    """A pass's reason to store a value, for a reader who doesn't know the alternative."""
     reason = re.sub(r"[\d.]+e\+\d+", lambda number: f"about {float(number[0]):,.0f}", reason)
     return reason.replace("would be computed", "would otherwise be computed")
 

@@ -1,0 +1,91 @@
+"""Whole programs plan as one kernel, with no large intermediate."""
+
+import numpy as np
+import pytest
+
+import lazyt as lt
+from lazyt.bench.programs import built_in
+
+F = lt.nn.functional
+MIB = 1 << 20
+
+
+@pytest.fixture(autouse=True)
+def two_threads():
+    """Each thread has tiles of its own, so temporary memory grows with their number."""
+    before = lt.get_num_threads()
+    lt.set_num_threads(2)
+    yield
+    lt.set_num_threads(before)
+
+
+def data(*shape, dtype=np.float32):
+    return lt.from_numpy(np.zeros(shape, dtype))
+
+
+def assert_one_small_kernel(*tensors):
+    plan = lt.explain(*tensors)
+    assert [kernel.is_library_call for kernel in plan.kernels] == [False], plan
+    assert plan.temp_bytes < MIB, plan
+    return plan.kernels[0]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["chain", "black_scholes", "adam_step"],
+        *["blur_reflect", "sobel_replicate", "life_circular", "letterbox", "harris"],
+        *["max_pool", "pixel_shuffle", "rotary", "row_softmax", "add_layer_norm"],
+        *["embedding_bag", "conv_reflect", "attention"],
+    ],
+)
+def test_benchmark_program(name):
+    work = built_in()[name]
+    results = work.torch_style(lt, *map(lt.from_numpy, work.inputs(0)))
+    assert_one_small_kernel(*(results if isinstance(results, tuple | list) else [results]))
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        *[(1, 1, 2, 2), (2, 3, 17, 33), (4, 3, 512, 512), (64, 3, 224, 224)],
+        *[(1, 1, 4096, 4096), (1, 3, 1081, 1921), (2000, 3, 8, 8)],
+    ],
+    ids=str,
+)
+def test_a_pad_under_a_mean_is_never_copied(shape):
+    x = data(*shape)
+    p = F.pad(x, (1, 1, 1, 1), mode="reflect")
+    kernel = assert_one_small_kernel((p[..., 2:, 1:-1] - p[..., :-2, 1:-1]).abs().mean((2, 3)))
+    assert kernel.bytes_written == shape[0] * shape[1] * 4
+
+
+@pytest.mark.parametrize(("bags", "length", "width"), [(7, 3, 5), (4096, 32, 128), (512, 200, 65)])
+def test_a_gather_fuses_into_its_mean(bags, length, width):
+    table, ids = data(10_000, width), data(bags, length, dtype=np.int64)
+    kernel = assert_one_small_kernel(table[ids].mean(1))
+    assert kernel.bytes_written == bags * width * 4
+
+
+@pytest.mark.parametrize(("shape", "filters"), [((8, 16, 96, 96), 32), ((1, 3, 511, 769), 10)])
+def test_a_padded_convolution_takes_its_bias_and_activation(shape, filters):
+    padded = F.pad(data(*shape), (1, 1, 1, 1), mode="reflect")
+    y = F.conv2d(padded, data(filters, shape[1], 3, 3), data(filters)).relu()
+    assert {"pad (reflect)", "matmul", "add"} <= set(assert_one_small_kernel(y).ops)
+
+
+@pytest.mark.parametrize("is_causal", [False, True])
+def test_attention_keeps_its_scores_in_cache(is_causal):
+    q, k, v = (data(2, 8, 512, 64) for _ in range(3))
+    y = F.scaled_dot_product_attention(q, k, v, is_causal=is_causal)
+    assert assert_one_small_kernel(y).ops["matmul"] == 2
+
+
+@pytest.mark.parametrize(("m", "k", "n"), [(512, 512, 512), (301, 127, 203)])
+def test_a_broadcast_multiply_then_sum_plans_like_the_matmul(m, k, n):
+    a, b = data(m, k), data(k, n)
+    spelled = assert_one_small_kernel((a[:, :, None] * b[None]).sum(1))
+    product = assert_one_small_kernel(a @ b)
+    assert (spelled.ops, spelled.tiles) == (product.ops, product.tiles)
+    assert spelled.cached == product.cached
+    assert spelled.loops().count("\n") == product.loops().count("\n")
