@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 MODEL = "distilbert/distilgpt2"
-PROMPT = "The best way to learn how a compiler works is to"
+PROMPT = "In the beginning of the nineteenth century, the"
 
 
 def load_tokenizer():

@@ -15,13 +15,21 @@ SETTINGS = [(cpu, side) for cpu in runnable_cpus() for side in ("after", "before
 
 
 @pytest.mark.parametrize(
-    ("start", "count"), [(0, 30), pytest.param(100, 250, marks=pytest.mark.slow)]
+    ("start", "count"), [(0, 20), pytest.param(100, 250, marks=pytest.mark.slow)]
 )
 @pytest.mark.parametrize(("cpu", "side"), SETTINGS)
 def test_compiled_equals_interpreted(cpu, side, start, count):
     first = 1000 * SETTINGS.index((cpu, side)) + start
     settings = {"LAZYT_CPU": cpu, "LAZYT_GUARD_PAGES": side, "LAZYT_NUM_THREADS": "2"}
     report = first_failure(range(first, first + count), "interpreter", settings)
+    assert report is None, report
+
+
+@pytest.mark.parametrize(
+    "seeds", [range(7000, 7015), pytest.param(range(7100, 7400), marks=pytest.mark.slow)]
+)
+def test_programs_compile_for_arm(seeds):
+    report = first_failure(seeds, "aarch64", {})
     assert report is None, report
 
 

@@ -17,9 +17,9 @@ def set_up(*extras):
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"lazyt needs Python 3.11 or later. Try: python3.11 {sys.argv[0]}")
     wanted = f"{ROOT}[{','.join(extras)}]" if extras else str(ROOT)
-    digest = hashlib.sha256(wanted.encode() + (ROOT / "pyproject.toml").read_bytes())
-    stamp = ENVIRONMENT / f"installed-{digest.hexdigest()[:16]}"
-    if stamp.exists():
+    digest = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    stamp = ENVIRONMENT / "-".join(["installed", digest[:16], *extras])
+    if any(ENVIRONMENT.glob(f"{stamp.name}*")):  # more extras will do, too
         return
     print(f"Installing lazyt and its dependencies in {ENVIRONMENT}", file=sys.stderr)
     if not any(ENVIRONMENT.glob("installed-*")):

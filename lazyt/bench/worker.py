@@ -20,7 +20,7 @@ from lazyt.bench.contenders import CONTENDERS, Call, Contender, count_kernels, p
 from lazyt.bench.programs import built_in
 from lazyt.bench.user import UserProgram
 from lazyt.bench.workload import Workload
-from lazyt.runtime import counters, disk_cache, functions, memory
+from lazyt.runtime import counters, disk_cache, functions, memory, planner
 
 Program = str | UserProgram  # a built-in one goes by its name
 
@@ -94,6 +94,7 @@ class Session:
 
     def forget_kernels(self) -> None:
         """Empty lazyt's caches, so that no program gains from an earlier one."""
+        planner.forget()
         functions.forget()
         disk_cache.clear()
 

@@ -61,7 +61,12 @@ def _parse(argv):
     add("--count", type=int, help="stop after this many programs")
     add("--seconds", type=float, help="stop after this long (default without --count: 60)")
     add("--failures", type=int, default=3, help="stop after this many reports (default: 3)")
-    add("--oracle", choices=ORACLES, default="interpreter")
+    add(
+        "--oracle",
+        choices=ORACLES,
+        default="interpreter",
+        help="aarch64 is the interpreter, with each graph also compiled for Arm",
+    )
     add("--cpu", help="LAZYT_CPU, such as x86-64-v3 or x86-64")
     add("--guard", choices=["after", "before", "off"], default="after", help="guard pages")
     add("--threads", help="LAZYT_NUM_THREADS")

@@ -1,6 +1,6 @@
 """Steps that compute: maps, stencils, reductions, scans and products."""
 
-from math import log, prod, sqrt
+from math import exp, log, prod, sqrt
 
 import numpy as np
 
@@ -266,15 +266,19 @@ def normalization(b):
     name = b.rng.choice(["softmax", "softmax", "log_softmax", "layer_norm"])
     axis = x.rank - 1 if name == "layer_norm" else b.axis(x)
     count, bound = x.shape[axis], x.facts.bound
-    relative = sum_error(count, x.dtype)
+    # torch adds up a row in one running vector, so its error grows with the length.
+    relative = sum_error(count, x.dtype) + count * epsilon(x.dtype) / 32
     source, error = f"{x}.{name}({axis})", 2 * x.facts.error + 4 * epsilon(x.dtype) * bound
     if name == "layer_norm":
         source = f"T.nn.functional.layer_norm({x}, ({count},), eps=1.0)"
         error, bound = error + relative * bound, min(2 * bound, sqrt(count))
-        error *= 1 + bound
+        error = error * (1 + bound) + relative
+    elif name == "softmax":
+        bound = exp(min(2 * bound - log(count), 0))
+        error = (error + relative) * bound
     else:
-        bound = 1 if name == "softmax" else 2 * bound + log(count)
-    b.compute(source, x.shape, x.dtype, x.facts.but(bound=bound, error=error + relative))
+        bound, error = 2 * bound + log(count), error + relative
+    b.compute(source, x.shape, x.dtype, x.facts.but(bound=bound, error=error))
 
 
 def scan(b):

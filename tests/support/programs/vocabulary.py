@@ -41,7 +41,7 @@ def run(program, T):
     ]
 
 
-def on_interpreter(program):
+def on_interpreter(program, before=None):
     from unittest import mock
 
     import lazyt
@@ -50,12 +50,39 @@ def on_interpreter(program):
 
     def interpret(nodes):
         pending = [node for node in nodes if type(node.op) is not graph.Buffer]
+        if before and pending:
+            before(list(dict.fromkeys(pending)))
         for node, value in zip(pending, interpreter.evaluate(pending), strict=True):
             node.data = memory.copy_of(value)
             node.op, node.inputs, node.depth = graph.Buffer(node.shape, node.dtype), (), 0
 
-    with mock.patch.object(engine, "realize", interpret):
+    def interpret_in_place(write):
+        bottom = write
+        while bottom.inputs:
+            bottom = bottom.inputs[0]
+        interpret([write])
+        bottom.data.array((write.nbytes,), "u1")[:] = write.data.array((write.nbytes,), "u1")
+
+    with mock.patch.multiple(engine, realize=interpret, realize_in_place=interpret_in_place):
         return run(program, lazyt)
+
+
+def on_interpreter_compiling_for_arm(program):
+    from unittest import mock
+
+    from lazyt.codegen import jit, stage, target
+    from lazyt.runtime import engine, planner
+
+    arm = target.named("aarch64")
+
+    def compile_only(roots):
+        _, plans, choice = engine.prepare(roots)
+        with mock.patch.object(target, "current", lambda: arm):
+            for step in planner.lower(plans.structure, choice).steps:
+                for schedule in getattr(step, "schedules", ()):  # a library call has none
+                    assert jit.compile_object(stage.emit(schedule, arm).ir, arm)
+
+    return on_interpreter(program, compile_only)
 
 
 def on_torch(program):

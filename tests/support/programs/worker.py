@@ -15,7 +15,11 @@ from typing import NamedTuple
 
 from support.programs import vocabulary
 
-ORACLES = {"interpreter": vocabulary.on_interpreter, "torch": vocabulary.on_torch}
+ORACLES = {
+    "interpreter": vocabulary.on_interpreter,
+    "torch": vocabulary.on_torch,
+    "aarch64": vocabulary.on_interpreter_compiling_for_arm,
+}
 SECONDS_TO_A_HANG = 120
 TESTS = Path(__file__).resolve().parents[2]
 
@@ -33,12 +37,11 @@ def script(lines, oracle):
     """A program that runs by itself, and fails if lazyt and the oracle disagree."""
     reference = ORACLES[oracle].__name__
     main = f"{function_source(lines)}\n\ncompare(run(program, lazyt), {reference}(program))\n"
-    needed = [
-        inspect.getsource(function)
-        for name, function in vars(vocabulary).items()
-        if inspect.isfunction(function) and re.search(rf"(?<![.\w]){name}\(", main)
-    ]
-    return "\n\n".join(["import numpy as np\n\nimport lazyt\n", *needed, main])
+    parts = [main]
+    for name, function in reversed(vars(vocabulary).items()):  # each calls only earlier ones
+        if inspect.isfunction(function) and re.search(rf"(?<![.\w]){name}\(", "".join(parts)):
+            parts.insert(0, inspect.getsource(function))
+    return "\n\n".join(["import numpy as np\n\nimport lazyt\n", *parts])
 
 
 def check(source, oracle):
