@@ -97,6 +97,10 @@ from lazyt.ops.grad_mode import no_grad, inference_mode
 from lazyt.ops.printing import set_printoptions
 from lazyt.ops.type_info import finfo, iinfo
 from lazyt.inspection import explain, profile, to_dot, to_networkx
+from lazyt.interop.dlpack import from_dlpack
+from lazyt.interop import dispatch as _dispatch, pickling as _pickling  # noqa: F401
+from lazyt import dask as dask  # not in `__all__`, where it would hide Dask itself
+from lazyt.tracing.function import jit
 from lazyt.runtime.counters import stats
 from lazyt.runtime.threads import get_num_threads, set_num_threads
 from lazyt.ops import missing as _missing, operators as _operators  # noqa: F401
@@ -148,7 +152,7 @@ __all__ = [
     # Seeing what runs
     "explain", "profile", "to_dot", "to_networkx",
     # The runtime
-    "stats", "get_num_threads", "set_num_threads",
+    "jit", "from_dlpack", "stats", "get_num_threads", "set_num_threads",
     # Reductions, scans, order and products
     "sum", "mean", "prod", "nansum", "nanmean", "count_nonzero", "any", "all", "max", "min", "amax",
     "amin", "argmax", "argmin", "var", "std", "var_mean", "softmax", "log_softmax", "logsumexp",

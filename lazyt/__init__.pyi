@@ -293,6 +293,8 @@ def fmod(input: Tensor | _builtins.bool | _builtins.int | _builtins.float | _bui
     """The remainder with the dividend's sign, as in C."""
 def frac(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`input - trunc(input)`."""
+def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: _builtins.bool | None = None) -> Tensor:
+    """A tensor over the memory of another library's array, or of a DLPack capsule."""
 def from_numpy(ndarray: _numpy.ndarray, /) -> Tensor:
     """A tensor that shares the array's memory."""
 def full(size: Any, fill_value: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, *, out: Tensor | None = None, **options: Unpack[_ops_options.Options]) -> Tensor:
@@ -919,6 +921,7 @@ __all__ = [
     'to_dot',
     'to_networkx',
     'jit',
+    'from_dlpack',
     'stats',
     'get_num_threads',
     'set_num_threads',

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lazyt import settings
+from lazyt.core import observer
 from lazyt.core.arguments import user_frame
 from lazyt.ir import graph
 from lazyt.ir.graph import Node
@@ -63,6 +64,8 @@ def is_eager() -> bool:
 
 def settle(node: Node) -> None:
     """Realise a tensor's new node if it is time to."""
+    if observer.active and (watcher := observer.current()) and watcher.defers(node):
+        return
     if _thread.eager or (_under_pressure() and _frees_memory(node)):
         engine.realize([node])
     elif node.depth > MAX_DEPTH:

@@ -2,6 +2,8 @@
 # mypy: disable-error-code="misc, override"
 # ruff: noqa
 # fmt: off
+from collections.abc import Callable
+from collections.abc import Collection
 from collections.abc import Sequence
 from lazyt.core.tensor import Tensor
 from typing import Any
@@ -25,12 +27,24 @@ class TensorMethods:
         ...
     def __array__(self, dtype: Any = None, copy: _builtins.bool | None = None) -> _numpy.ndarray:
         """What `np.asarray` and `np.array` give."""
+    def __array_function__(self, function: Callable[..., Any], types: Collection[_builtins.type], args: Any, kwargs: Any) -> Any:
+        """What `np.pad(t, 1)` and NumPy's other functions call."""
+    def __array_ufunc__(self, ufunc: _numpy.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """What `np.sin(t)` and `array * t` call."""
     def __bool__(self) -> _builtins.bool:
         """Whether the only element is not zero."""
     def __complex__(self) -> complex:
         """The only element."""
     def __contains__(self, element: Tensor | _builtins.bool | _builtins.int | _builtins.float | complex) -> _builtins.bool:
         """Whether any element equals this one."""
+    def __copy__(self) -> Tensor:
+        """An alias, as in torch."""
+    def __deepcopy__(self, memo: dict[_builtins.int, Any]) -> Tensor:
+        """A copy of the storage, which the copies of its other views share."""
+    def __dlpack__(self, *, stream: Any = None, max_version: tuple[_builtins.int, _builtins.int] | None = None, dl_device: tuple[_builtins.int, _builtins.int] | None = None, copy: _builtins.bool | None = None) -> Any:
+        """Realise, and give a DLPack capsule over this tensor's memory."""
+    def __dlpack_device__(self) -> tuple[_builtins.int, _builtins.int]:
+        """The CPU, in DLPack's numbers."""
     def __eq__(self, other: Any) -> Tensor:
         ...
     def __float__(self) -> _builtins.float:
@@ -103,6 +117,8 @@ class TensorMethods:
         ...
     def __rand__(self, other: Any) -> Tensor:
         ...
+    def __reduce__(self) -> Any:
+        """Pickle the tensor's whole storage, as torch does."""
     def __repr__(self) -> str:
         ...
     def __reversed__(self) -> Tensor:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lazyt.core import limits, writes
+from lazyt.core import limits, observer, writes
 from lazyt.core.layout import Layout, strided_views
 from lazyt.core.shared_memory import SharedMemory, buffer_of
 from lazyt.core.writes import Place
@@ -41,7 +41,9 @@ class Storage:
         if self._grown:
             views = strided_views(layout, node.op)
         if self._shared is not None and (shared := self._shared()) is not None:
-            node, views = shared.read(layout, views)
+            value = writes.replay(*shared.read(layout, views))
+            watcher = observer.active and observer.current()
+            return watcher.note_shared_read(self, views, value) if watcher else value
         for op in views:
             node = Node(op, (node,), node.depth + 1)
         return node
@@ -62,14 +64,16 @@ class Storage:
     def _change(self, layout: Layout, operands: list[Node], write: Callable[[Node], Node]) -> None:
         with engine.LOCK:  # threads may write to different parts of one storage
             shared = self.shared
+            if shared is not None:
+                observer.give_up("it writes to memory that NumPy can see")
             if shared is not None and shared.copy_on_write:
                 self.node, self._shared, shared = shared.copy(), None, None
             if shared is None:
-                self._point_at(write(self.node))
+                self.point_at(write(self.node))
             else:
                 engine.realize_in_place(write(shared.prepare_write(layout, operands)))
 
-    def _point_at(self, node: Node) -> None:
+    def point_at(self, node: Node) -> None:
         self.node = node
         if node.depth > limits.depth_limit:
             limits.settle(node)
@@ -83,10 +87,11 @@ class Storage:
                 raise RuntimeError("cannot resize a storage whose memory is shared with NumPy")
             self._grown = True  # its tensors' views expect the old shape
             flat = build.reshape(self.node, (size,))
-            self._point_at(build.pad(flat, [(0, extra)], "constant", build.literal(0, dtype)))
+            self.point_at(build.pad(flat, [(0, extra)], "constant", build.literal(0, dtype)))
 
     def share(self) -> SharedMemory:
         """Realise, and let NumPy see the elements for as long as the result lives."""
+        observer.give_up("it shares a tensor with NumPy")
         with engine.LOCK:
             shared = self.shared
             if shared is None:
@@ -117,9 +122,9 @@ class _WatchedStorage(Storage):
 
     __slots__ = ()
 
-    def _point_at(self, node: Node) -> None:
+    def point_at(self, node: Node) -> None:
         limits.note_orphan(weakref.ref(self.node))
-        super()._point_at(node)
+        super().point_at(node)
 
     def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
         if is_finalizing():  # globals may be gone

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from lazyt.core import limits, view_rules
+from lazyt.core import limits, observer, view_rules
 from lazyt.core.arguments import array_dtype, normalize_dim
 from lazyt.core.device import CPU, Device, check_placement
 from lazyt.core.layout import Layout, Size, inverse, ordered_layout, plain_layout, strided_views
@@ -21,7 +21,7 @@ from lazyt.ir.graph import Axes, Buffer, Node, Op, Shape
 from lazyt.runtime import engine
 
 _MAX_VIEWS = 6  # a longer chain is replaced by one op, found from the strides
-_HUGE_BYTES = 1 << 30  # such a storage is not computed just to look at a few of its elements
+HUGE_BYTES = 1 << 30  # such a storage is not computed just to look at a few of its elements
 
 _new = object.__new__
 
@@ -120,7 +120,8 @@ class Tensor(TensorMethods):
 
     def _array(self) -> np.ndarray:
         """Realise, and peek at the value. The array is read-only, and good until the next write."""
-        if self._layout.conj or self._is_speck(_HUGE_BYTES):
+        observer.give_up("it reads the value of a tensor")
+        if self._layout.conj or self._is_speck(HUGE_BYTES):
             return wrap(self._read())._array()
         node = self.realize()._root()
         if self._node is None:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from lazyt.core import sharing
+from lazyt.core import observer, sharing
 from lazyt.core.arguments import array_dtype, as_dtype, as_shape
 from lazyt.core.device import check_placement
 from lazyt.core.layout import MAX_RANK, Size, check_limits, inverse, memory_order
 from lazyt.core.tensor import Tensor, from_array, realize, wrap
+from lazyt.core.varying import pinned
 from lazyt.core.view_rules import permuted
 from lazyt.ir import build, dtypes
 from lazyt.ir.dtypes import DType
@@ -97,11 +98,15 @@ def _construct(input: Tensor, *data: Any) -> None:
 def _copy_of(name: str, data: Any, dtype: DType | None) -> Tensor:
     if isinstance(data, Tensor):
         return wrap(build.cast(data._read(), dtype or data.dtype), data._order)
+    data = pinned(data)
     if hasattr(data, "__array__") or isinstance(data, memoryview):
         return _copy_of_array(name, np.asarray(data), dtype)
     shape, numbers, found = _flatten(name, data)
     dtype = dtype or (reduce(promote_types, found) if found else get_default_dtype())
-    return from_array(_convert(name, numbers, found, dtype).reshape(shape))
+    made = from_array(_convert(name, numbers, found, dtype).reshape(shape))
+    if observer.active and (watcher := observer.current()):
+        watcher.note_constant(made._root())
+    return made
 
 
 def _copy_of_array(name: str, array: np.ndarray, dtype: DType | None) -> Tensor:
@@ -149,7 +154,7 @@ def _flatten(name: str, data: Any) -> tuple[Shape, list[Any], set[DType]]:
 def _unpack_level(name: str, level: list[Any], found: set[DType]) -> list[Any]:
     """Items of unusual types as all numbers or all sequences."""
     realize(*[item for item in level if isinstance(item, Tensor)])
-    level = [_unpack(name, item, found) for item in level]
+    level = [_unpack(name, pinned(item), found) for item in level]
     if len({isinstance(item, _NUMBERS) for item in level}) > 1:
         raise TypeError(f"{name}(): the data is ragged: numbers stand beside sequences")
     return level

@@ -50,9 +50,6 @@ def _invert(self: Tensor) -> Tensor:
     return unary.bitwise_not(self)
 
 
-# Makes `np.float64(2) * t` ask the tensor first.
-Tensor.__array_priority__ = 1000  # type: ignore[attr-defined]
-
 _binary("add", "+", arithmetic.ADD)
 _binary("sub", "-", arithmetic.SUB)
 _binary("mul", "*", arithmetic.MUL)

@@ -8,6 +8,7 @@ import numpy as np
 
 from lazyt.core.arguments import as_dtype
 from lazyt.core.tensor import Tensor
+from lazyt.core.varying import Varying
 from lazyt.ir import build, dtypes
 from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Node
@@ -123,6 +124,8 @@ def operand(x: Operand, dtype: DType) -> Node:
     if type(x) is float and dtype.is_floating_point:
         return build.const(x, dtype)
     value: Any = x
+    if type(value) is Varying and dtype.kind == "f":
+        return value.const(dtype)
     if scalar_dtype(x) is dtypes.int64:
         value = int(value)
         if not -(1 << 63) <= value < 1 << 64:
@@ -157,6 +160,8 @@ def require_fit(name: str, x: Operand, dtype: DType) -> None:
 
 
 def _fits(x: Any, dtype: DType) -> bool:
+    if type(x) is Varying:
+        return x.satisfies(_fits, dtype)
     kind = scalar_dtype(x).kind
     if dtype.kind == "b":
         return True

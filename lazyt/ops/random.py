@@ -11,6 +11,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from lazyt.core import observer
 from lazyt.core.arguments import as_int, site
 from lazyt.core.device import CPU, check_placement
 from lazyt.core.tensor import Tensor, wrap
@@ -46,6 +47,7 @@ class Generator:
 
     def manual_seed(self, seed: int) -> "Generator":
         """Start the stream that `seed` names."""
+        observer.give_up("it seeds a generator")
         seed = int(seed)
         if not -(1 << 63) <= seed <= _WORD:
             raise ValueError(f"manual_seed: the seed {seed} does not fit in 64 bits")
@@ -84,7 +86,10 @@ def manual_seed(seed: int) -> Generator:
 
 def draw_key(generator: Generator) -> Node:
     """The Const that tells a draw from all others. Every key is made here."""
-    return build.const(generator._next_key(), dtypes.int64)
+    key = build.const(generator._next_key(), dtypes.int64)
+    if watcher := observer.current():
+        watcher.note_draw(key, generator._next_key)
+    return key
 
 
 def _bits(shape: Shape, generator: Generator | None) -> Term:

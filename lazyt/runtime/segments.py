@@ -19,7 +19,7 @@ def cut_points(order: list[Node]) -> list[Node]:
     """The nodes with several readers through which all that follows from earlier products flows."""
     readers = Counter(source for node in order for source in set(node.inputs))
     last_read = {source: moment for moment, node in enumerate(order) for source in node.inputs}
-    largest_input = max(node.size for node in order if not node.inputs)
+    largest_input = max([node.size for node in order if not node.inputs], default=0)
     follows_product: set[Node] = set()
     cuts: list[Node] = []
     needed_until = start = 0

@@ -1,0 +1,114 @@
+"""DLPack, both ways and without a copy.
+
+NumPy makes and consumes the capsules. It has no bfloat16, so that passes through it as int16.
+"""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from lazyt.core import sharing
+from lazyt.core.device import check_placement
+from lazyt.core.tensor import Tensor
+from lazyt.ir import dtypes
+from lazyt.ops.data import tensor
+from lazyt.ops.define import op
+
+_CPU = (1, 0)
+_INT, _BFLOAT = 0, 4  # DLPack's type codes
+_VERSION = (1, 0)
+
+# Where the DLTensor starts in each kind of capsule, and where its type code is in that.
+_POINTER = ctypes.sizeof(ctypes.c_void_p)
+_TENSOR_OFFSETS = {b"dltensor": 0, b"dltensor_versioned": 16 + 2 * _POINTER}
+_CODE_OFFSET = _POINTER + 12
+
+
+@op(function=False, name="__dlpack__", lowering="shares")
+def _to_dlpack(
+    input: Tensor,
+    *,
+    stream: Any = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any:
+    """Realise, and give a DLPack capsule over this tensor's memory."""
+    if stream not in (None, -1):
+        raise BufferError(f"__dlpack__(): a tensor on the CPU has no stream, but got {stream}")
+    if copy is False and input._layout.conj:
+        raise BufferError("__dlpack__(): a conjugate view cannot be exported without a copy")
+    array: Any = sharing.export(input)
+    is_bfloat = input.dtype is dtypes.bfloat16
+    array = array.view(np.int16) if is_bfloat else array
+    capsule = array.__dlpack__(max_version=max_version, dl_device=dl_device, copy=copy)
+    if is_bfloat:
+        _type_code(capsule).value = _BFLOAT
+    return capsule
+
+
+@op(function=False, name="__dlpack_device__", lowering="metadata")
+def _dlpack_device(input: Tensor) -> tuple[int, int]:
+    """The CPU, in DLPack's numbers."""
+    return _CPU
+
+
+@op(method=False, lowering="shares")
+def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
+    """A tensor over the memory of another library's array, or of a DLPack capsule."""
+    check_placement("from_dlpack", device)
+    if isinstance(ext_tensor, Tensor):
+        return ext_tensor.clone() if copy else ext_tensor.data
+    array = _array_from(_capsule_of(ext_tensor))
+    obstacle = sharing.obstacle(array)
+    if obstacle and copy is False:
+        raise BufferError(f"from_dlpack(): cannot share the array's memory: {obstacle}")
+    return tensor(array) if copy or obstacle else sharing.share(array, "from_dlpack")
+
+
+def _capsule_of(source: Any) -> Any:
+    if type(source).__name__ == "PyCapsule":
+        return source
+    if not hasattr(source, "__dlpack__"):
+        raise TypeError(
+            f"from_dlpack(): expected a capsule or an object with __dlpack__, "
+            f"not {type(source).__name__}"
+        )
+    try:
+        return source.__dlpack__(max_version=_VERSION)
+    except TypeError:  # a producer from before DLPack had versions
+        return source.__dlpack__()
+
+
+class _Producer:
+    """Hands NumPy a capsule that has been made already."""
+
+    def __init__(self, capsule: Any) -> None:
+        self.capsule = capsule
+
+    def __dlpack__(self, **_: Any) -> Any:
+        return self.capsule
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _CPU
+
+
+def _array_from(capsule: Any) -> np.ndarray:
+    code = _type_code(capsule)
+    producer: Any = _Producer(capsule)
+    if code.value != _BFLOAT:
+        return np.from_dlpack(producer)
+    code.value = _INT
+    return np.from_dlpack(producer).view(dtypes.bfloat16.numpy)
+
+
+def _type_code(capsule: Any) -> ctypes.c_uint8:
+    """The byte of the capsule's tensor that tells ints from floats."""
+    get_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    name = get_name(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
+    if name not in _TENSOR_OFFSETS:
+        raise RuntimeError("from_dlpack(): the capsule is not DLPack's, or has been used already")
+    address = get_pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name)
+    return ctypes.c_uint8.from_address(address + _TENSOR_OFFSETS[name] + _CODE_OFFSET)

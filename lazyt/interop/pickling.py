@@ -1,0 +1,112 @@
+"""pickle, copy and deepcopy.
+
+A pickle names one function, `lazyt.interop.pickling.restore`, and every release keeps that name.
+It is called as `restore(version, kind, *fields)`. In version 1, the kinds and their fields are:
+
+    "dtype"      name
+    "size"       lengths
+    "storage"    dtype name, shape, the elements as row-major little-endian bytes
+    "tensor"     storage, dtype name, shape, strides, offset, whether it is conjugated
+
+Views of one storage refer to one "storage", so they share it again when they are loaded.
+"""
+
+import copyreg
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lazyt.core.layout import Size, layout_of, plain_layout
+from lazyt.core.storage import Storage
+from lazyt.core.tensor import HUGE_BYTES, Tensor, adopt, from_array, on_storage, wrap
+from lazyt.ir import dtypes
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Shape
+from lazyt.ops.define import op
+
+VERSION = 1
+
+
+def restore(version: int, kind: str, *fields: Any) -> Any:
+    """Rebuild a pickled object."""
+    if version > VERSION:
+        raise pickle.UnpicklingError(
+            f"this pickle has version {version} of lazyt's format, but this release reads only "
+            f"up to version {VERSION}: upgrade lazyt"
+        )
+    try:
+        return _RESTORERS[kind](*fields)
+    except (KeyError, TypeError, ValueError) as error:
+        raise pickle.UnpicklingError(f"a pickled lazyt {kind} is damaged: {error}") from error
+
+
+def _restore_storage(name: str, shape: Shape, content: bytes) -> Storage:
+    little_endian = dtypes.named(name).numpy.newbyteorder("<")
+    return from_array(np.frombuffer(content, little_endian).reshape(shape))._get_storage()
+
+
+def _restore_tensor(
+    storage: Storage, name: str, shape: Shape, strides: Shape, offset: int, conj: bool
+) -> Tensor:
+    if len(shape) != len(strides) or min((offset, *shape, *strides)) < 0:
+        raise ValueError(f"it has size {shape}, strides {strides} and offset {offset}")
+    layout = layout_of(shape, strides, offset, dtypes.named(name), conj)
+    if layout.numel and (offset + layout.span) * layout.dtype.itemsize > storage.node.nbytes:
+        raise ValueError("its elements lie outside its storage")
+    return on_storage(storage, layout)
+
+
+_RESTORERS: dict[str, Callable[..., Any]] = {
+    "dtype": dtypes.named,
+    "size": Size,
+    "storage": _restore_storage,
+    "tensor": _restore_tensor,
+}
+
+
+def _pickled(kind: str, *fields: Any) -> Any:
+    return restore, (VERSION, kind, *fields)
+
+
+def _whole(storage: Storage) -> Tensor:
+    return on_storage(storage, plain_layout(storage.node.op))
+
+
+def _reduce_storage(storage: Storage) -> Any:
+    array = _whole(storage)._array()
+    content = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+    return _pickled("storage", storage.node.dtype.name, array.shape, content)
+
+
+@op(function=False, name="__reduce__", lowering="computes")
+def _reduce(input: Tensor) -> Any:
+    """Pickle the tensor's whole storage, as torch does."""
+    if input._is_speck(HUGE_BYTES):
+        input = input.clone()
+    storage, at = input._get_storage(), input._layout
+    return _pickled("tensor", storage, at.dtype.name, at.shape, at.strides, at.offset, at.conj)
+
+
+@op(function=False, name="__copy__", lowering="view")
+def _copy(input: Tensor) -> Tensor:
+    """An alias, as in torch."""
+    return input.data
+
+
+@op(function=False, name="__deepcopy__")
+def _deepcopy(input: Tensor, memo: dict[int, Any]) -> Tensor:
+    """A copy of the storage, which the copies of its other views share."""
+    storage = input._get_storage()
+    if id(storage) not in memo:
+        shared = storage.shared
+        copy = wrap(storage.node) if shared is None else adopt(shared.copy())
+        memo[id(storage)] = copy._get_storage()
+    return on_storage(memo[id(storage)], input._layout)
+
+
+copyreg.pickle(DType, lambda dtype: _pickled("dtype", dtype.name))
+copyreg.pickle(Size, lambda size: _pickled("size", tuple(size)))
+for _kind in (Storage, *Storage.__subclasses__()):
+    copyreg.pickle(_kind, _reduce_storage)

@@ -1,0 +1,1 @@
+"""`lazyt.jit`: watch one real call of a function, and replay its plan for the calls after it."""

@@ -1,0 +1,62 @@
+"""Nested tuples, lists and dicts, taken apart into a structure and its leaves."""
+
+import enum
+from collections import OrderedDict
+from collections.abc import Iterator
+from typing import Any
+
+from lazyt.core.layout import Size
+from lazyt.core.tensor import Tensor
+from lazyt.ir.dtypes import DType
+
+# A leaf is None, a constant is (CONSTANT, type, value), a container is (type, keys, children).
+Structure = tuple[Any, Any, Any] | None
+
+CONSTANT = "constant"
+_CONSTANT_TYPES = frozenset([type(None), type(...), bool, str, bytes, DType, Size])
+_KEY_TYPES = _CONSTANT_TYPES | {int}
+
+
+def take_apart(tree: Any, leaves: list[Any]) -> Structure:
+    """The tree's structure, which is hashable. Its leaves are appended to the list."""
+    kind = type(tree)
+    if kind is Tensor or kind is float or kind is int:
+        leaves.append(tree)
+        return None
+    if kind is tuple or kind is list or is_named_tuple(tree):
+        return kind, None, tuple([take_apart(item, leaves) for item in tree])
+    if (kind is dict or kind is OrderedDict) and _KEY_TYPES.issuperset(map(type, tree)):
+        keys = tuple([(type(key), key) for key in tree])
+        return kind, keys, tuple([take_apart(item, leaves) for item in tree.values()])
+    if kind in _CONSTANT_TYPES or isinstance(tree, enum.Enum):
+        return CONSTANT, kind, tree
+    leaves.append(tree)
+    return None
+
+
+def put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
+    """The inverse of `take_apart`."""
+    if structure is None:
+        return next(leaves)
+    kind, keys, children = structure
+    if kind is CONSTANT:
+        return children
+    items = [next(leaves) if child is None else put_together(child, leaves) for child in children]
+    if keys is not None:
+        return kind(zip([key for _, key in keys], items, strict=True))
+    return items if kind is list else tuple.__new__(kind, items)
+
+
+def mutable_parts(structure: Structure, tree: Any) -> list[Any]:
+    """The lists and dicts of a tree that has this structure."""
+    if structure is None or structure[0] is CONSTANT:
+        return []
+    _, keys, children = structure
+    parts = [] if isinstance(tree, tuple) else [tree]
+    for child, item in zip(children, tree if keys is None else tree.values(), strict=True):
+        parts += mutable_parts(child, item)
+    return parts
+
+
+def is_named_tuple(tree: Any) -> bool:
+    return isinstance(tree, tuple) and hasattr(tree, "_fields") and not hasattr(tree, "__dict__")
