@@ -18,8 +18,10 @@ from lazyt.codegen.arithmetic import element_type
 from lazyt.codegen.builder import Builder, Register, Type
 from lazyt.codegen.indices import Indexer
 from lazyt.ir.index import Index
+from lazyt.ir.loops import Schedule
 from lazyt.ir.stages import Array, Value
 
+LINE = 64  # bytes
 SHUFFLED_STRIDE = 4
 SHUFFLE_BYTES = 16  # cheap shuffles stay within this many
 
@@ -32,9 +34,9 @@ class Accesses:
     """The loads and stores of one block. Neighbours differ only in their constant."""
 
     def __init__(
-        self, at: Indexer, values: Sequence[Value], written: Collection[Array], streams: bool
+        self, at: Indexer, values: Sequence[Value], written: Collection[Array], schedule: Schedule
     ) -> None:
-        self.at, self.b, self.written, self.streams = at, at.b, written, streams
+        self.at, self.b, self.written, self.schedule = at, at.b, written, schedule
         self.neighbours: dict[Any, set[int]] = defaultdict(set)
         self.waiting: dict[Any, dict[int, Register]] = defaultdict(dict)
         self.columns: dict[tuple[Array, Index], list[Register]] = {}
@@ -115,9 +117,7 @@ class Accesses:
         lanes = 1 if stride == 0 else self.at.lanes
         value = b.splat(b.convert("zext", value, element), lanes)
         if stride in (0, 1):
-            b.store(
-                value, self.at.pointer(array, element, index), streams=self.streams and lanes > 1
-            )
+            self._write(value, self.at.pointer(array, element, index))
         elif (
             stride
             and 0 < stride <= SHUFFLED_STRIDE
@@ -137,7 +137,18 @@ class Accesses:
             whole = _joined(self.b, [parts[place] for place in range(stride)])
             picks = [place * lanes + lane for lane in range(lanes) for place in range(stride)]
             pointer = self.at.pointer(store.detail, memory_element(store.detail), first)
-            self.b.store(self.b.shuffle(whole, whole, picks), pointer, streams=self.streams)
+            self._write(self.b.shuffle(whole, whole, picks), pointer)
+
+    def _write(self, value: Register, pointer: Register) -> None:
+        b = self.b
+        if not self.schedule.streams or value.type.lanes * value.type.bits % (8 * LINE):
+            b.store(value, pointer)
+            return
+        into_line = b.binary("and", b.convert("ptrtoint", pointer, "i64"), LINE - 1)
+        with b.when(b.compare("eq", into_line, 0)):
+            b.store(value, pointer, streams=True)
+        with b.when(b.compare("ne", into_line, 0), rarely=True):
+            b.store(value, pointer)
 
 
 def _family(access: Value) -> tuple[Any, ...]:

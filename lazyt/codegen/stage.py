@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from lazyt.codegen import arithmetic
-from lazyt.codegen.access import Accesses
+from lazyt.codegen.access import LINE, Accesses, memory_element
 from lazyt.codegen.accumulators import Accumulator, Running, accumulator
 from lazyt.codegen.arguments import Arguments, Bound, Scalar, Word
 from lazyt.codegen.builder import I64, PTR, Builder, Register, Type, Variable, constant
@@ -40,7 +40,7 @@ class _Emitter:
         self.b = Builder(target)
         self.arguments = Arguments(self.b, schedule.stage.general)
         self.at = Indexer(self.b, self.arguments)
-        self.streams = schedule.streams
+        self.schedule = schedule
         self.written = {array.home()[0] for array in schedule.stage.outputs}
         self.defers_stores = schedule.stage.reads_its_output
         self.fault = self.b.stack(8)
@@ -78,11 +78,11 @@ class _Emitter:
             usable = length if loop.overlaps else b.binary("and", length, -step)
             length = b.select(b.compare("sge", length, step), usable, constant(0, I64))
             stop = b.binary("add", start, length)
-        with self.steps(loop, start, stop, step, totals) as counter:
+        first = self.aligned_start(span, start, length) if loop.aligns else start
+        with self.steps(loop, first, stop, step, totals) as counter:
             backs_up = loop.overlaps and step > 1
-            place = (
-                b.intrinsic("smin", counter, b.binary("sub", stop, step)) if backs_up else counter
-            )
+            place = b.intrinsic("smax", counter, start) if loop.aligns else counter
+            place = b.intrinsic("smin", place, b.binary("sub", stop, step)) if backs_up else place
             self.at.counters[var] = place
             if loop.is_vector:
                 repeated = b.binary("sub", counter, place) if backs_up and loop.bounds else None
@@ -91,6 +91,16 @@ class _Emitter:
             else:
                 self.nest(span.body, totals)
         return start, length
+
+    def aligned_start(self, span: Span, start: Register, length: Register) -> Register:
+        """The last place at or before `start` where the span's first store begins a cache line."""
+        assert isinstance(span.body, Block)
+        b, store = self.b, span.body.sinks[0]
+        self.at.counters[span.var] = start
+        pointer = self.at.pointer(store.detail, memory_element(store.detail), store.indices[0])
+        into_line = b.binary("and", b.convert("ptrtoint", pointer, "i64"), LINE - 1)
+        before = b.binary("sub", start, b.binary("udiv", into_line, store.dtype.itemsize))
+        return b.select(b.compare("sgt", length, 0), before, start)
 
     def rest(
         self,
@@ -144,7 +154,7 @@ class _Emitter:
         values = in_order(block.sinks, into_folds=False)
         if self.defers_stores:
             values.sort(key=lambda value: value.kind == "store")
-        accesses = Accesses(self.at, values, self.written, self.streams)
+        accesses = Accesses(self.at, values, self.written, self.schedule)
         self.at.values = results
         for value in values:
             if value.kind == "store":

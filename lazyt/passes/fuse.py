@@ -29,6 +29,7 @@ STORE_COST = 6  # of writing an element and reading it back, in instructions
 HUGE_STORE_COST = 100  # the same, for an intermediate that is far larger than its sources
 MOST_READS = 64  # places in which one node may be inlined
 MOST_VALUES = 400  # in a stage; LLVM's time grows faster than a function's size
+MOST_CONCATS = 4
 MOST_LOOPS = 8  # around a reduction
 ALWAYS_INLINED = (graph.Const, graph.Literal, graph.Iota, lowered.Blank)
 
@@ -49,6 +50,7 @@ class _Request(NamedTuple):
     value: Value  # to be defined once the node's fate is known
     loops: tuple[Var, ...]  # around it
     share: float
+    concats: int = 0  # through which it is read
 
 
 class _Profile(NamedTuple):
@@ -97,7 +99,7 @@ class _Fusion:
         elif type(op) in OWN_STAGES:
             fill, why = OWN_STAGES[type(op)]
             host = self.open(Stage([], reason=why, nodes=[node]))
-            fill(node, self.array(node), host.stage, self.reader(host, None, 1))
+            fill(node, self.array(node), host.stage, self.reader(host, None, 1, 0))
             if isinstance(op, graph.Update | graph.Scatter):
                 host.stage.overwrites = self.whole(node.inputs[0])
                 self.whole(node)
@@ -126,6 +128,10 @@ class _Fusion:
             return "its reader has reached the size limit of a loop"
         if len(requests) > MOST_READS or any(h.values > 2 * MOST_VALUES for h, _ in requests):
             return f"it is read in {len(requests)} places"
+        if isinstance(op, graph.Concat) and any(
+            r.concats >= MOST_CONCATS for r in requests.values()
+        ):
+            return "concats are nested too deeply"
         if isinstance(op, graph.Pad | graph.Concat):
             return None
         if profile.folds and any(len(r.loops) > MOST_LOOPS for r in requests.values()):
@@ -140,7 +146,8 @@ class _Fusion:
         return None
 
     def inline(self, node: Node, host: _Open, at: tuple[Index, ...], request: _Request) -> None:
-        read = self.reader(host, request.loops, request.share)
+        is_concat = isinstance(node.op, graph.Concat)
+        read = self.reader(host, request.loops, request.share, request.concats + is_concat)
         request.value.define("same", [element(node, at, read, len(request.loops))], (), None)
         host.values += not isinstance(node.op, graph.View)
         host.has_product |= isinstance(node.op, graph.Contract)
@@ -189,7 +196,9 @@ class _Fusion:
                 return host
         return None
 
-    def reader(self, host: _Open, loops: tuple[Var, ...] | None, outer_share: float) -> Reader:
+    def reader(
+        self, host: _Open, loops: tuple[Var, ...] | None, outer_share: float, concats: int
+    ) -> Reader:
         def read(
             node: Node, at: Sequence[Index], within: Sequence[Var] = (), share: float = 1
         ) -> Value:
@@ -199,7 +208,7 @@ class _Fusion:
             if not earlier or len(around) > len(earlier.loops):
                 value = earlier.value if earlier else Value("same", node.dtype)
                 value.variables = frozenset().union(*[index.variables for index in at])
-                requests[key] = _Request(value, around, outer_share * share)
+                requests[key] = _Request(value, around, outer_share * share, concats)
             return requests[key].value
 
         return read

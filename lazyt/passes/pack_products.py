@@ -86,7 +86,25 @@ def _packed(node: Node) -> Node:
     step = abs(a_strides[axes.summed[-1]]) * a.dtype.itemsize if a_strides else 0
     if step > LONGEST_STEP and columns >= MANY_COLUMNS:
         a = _pack(a, axes.batch + axes.rows + axes.summed, is_panel=False)
+    else:
+        a = _without_borders(a)
     return build.contract(a, b, node.op.axes)
+
+
+def _without_borders(x: Node) -> Node:
+    """With the pad or concat under it stored, so that the product's inner loop has no tests."""
+    source = x.inputs[0] if isinstance(x.op, IndexMap) and x.size >= x.inputs[0].size else x
+    below = source.inputs[0] if isinstance(source.op, IndexMap) else source
+    if not isinstance(below.op, graph.Pad | graph.Concat):
+        return x
+    if source is x:
+        return _pack(x, [], is_panel=False)
+    assert isinstance(x.op, IndexMap)
+    # The summed axes move fastest, so they go innermost.
+    variables = x.op.variables()
+    fastest = [max((variables[v] for v in i.variables), default=-1) for i in x.op.indices]
+    order = sorted(range(len(fastest)), key=lambda axis: fastest[axis])
+    return build.node(x.op, _pack(source, order, is_panel=False))
 
 
 def _strides(x: Node) -> list[int] | None:

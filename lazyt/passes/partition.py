@@ -21,6 +21,8 @@ from lazyt.passes import costs
 
 MOST_PARTS = 8
 MOST_COPIED = 600  # instructions in all the parts of a loop
+LINE = 64  # bytes
+ALIGNED_STEPS = 12  # in a loop that gains more from alignment than its extra step costs
 SUM_BLOCK = 16  # terms that a lane adds up before they move to the wider total
 PRODUCT_BLOCK = 256
 
@@ -114,7 +116,21 @@ class _Nester:
             loop.rest = self.stage_loops(sinks, depth + 1, in_vector=True)
         if depth == len(self.stage.loops) - 1:
             loop.scan = next(iter(self.stage.of_kind("scan")), None)
+            loop.aligns = self.is_worth_aligning(loop)
         return loop
+
+    def is_worth_aligning(self, loop: Loop) -> bool:
+        """Whether to spend a step on getting the loop's stores onto whole cache lines."""
+        if not (loop.is_vector and loop.overlaps and self.schedule.is_tuned) or self.stage.general:
+            return False
+        for var, body in loop.spans:
+            store = body.sinks[0] if isinstance(body, Block) else None
+            if not store or not store.indices[0].stride(var) or store.indices[0].lookups():
+                return False
+            if store.indices[0].stride(var) != 1 or loop.step * store.dtype.itemsize < LINE:
+                return False
+        low, high = self.schedule.boxes[loop.var]
+        return self.schedule.streams or bool(high[0] - low[0] >= ALIGNED_STEPS * loop.step)
 
     def parts(self, sinks: list[Value], loop: Loop) -> list[Var]:
         var = loop.var

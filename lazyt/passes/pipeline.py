@@ -11,6 +11,7 @@ from lazyt.ir.stages import Array
 from lazyt.passes.fold_views import fold_views
 from lazyt.passes.fuse import fuse
 from lazyt.passes.generalise import generalise
+from lazyt.passes.hint_caches import hint_caches
 from lazyt.passes.pack_products import pack_products
 from lazyt.passes.parallelise import parallelise
 from lazyt.passes.partition import partition
@@ -53,6 +54,7 @@ def lower(roots: list[Node], donated: Collection[int], target: Target, cores: in
     steps = shape_loops(steps)
     steps = vectorise(steps, target)
     steps = parallelise(steps, target, cores)
+    steps = hint_caches(steps, target)
     steps = partition(steps)
     return Lowered(steps, results, arrays, roots, plan_memory(steps, results))
 

@@ -44,7 +44,7 @@ def needed_region(producer: Stage, consumers: Iterable[tuple[Stage, Region]]) ->
 
 
 def follows_tiles(region: Region) -> bool:
-    """Whether each loop is needed whole, or in step with its own loop of the kernel's last stage."""
+    """Whether each loop is needed whole, or in step with a loop of the kernel's last stage."""
     leaders = [leader for reach in region.values() for leader in reach.slopes]
     return len(set(leaders)) == len(leaders) and all(
         [(leader.extent, slope) for leader, slope in reach.slopes.items()] == [(var.extent, 1)]

@@ -18,7 +18,7 @@ FEW_RESULTS = 32  # too few to share among threads
 LONG_FOLD = 1 << 16  # terms
 BLOCK_TERMS = 1 << 13
 MOST_BLOCKS = 512
-FEWEST_ROWS = 32  # in a block of a column sum; each row is a stream for the prefetcher
+FEWEST_ROWS = 16  # in a block of a column sum; each row is a stream for the prefetcher
 CACHED_BYTES = 1 << 19
 PRODUCT_DEPTH = 1024  # of a packed panel that stays in cache
 
@@ -53,7 +53,7 @@ def _block_terms(stage: Stage, folds: list[Value]) -> int | None:
         is_streamed = 4 * min(points, prod(largest.detail.shape)) > results * terms
         across = next((var for var in stage.loops if costs.inner_stride(address, var) == 1), None)
         if is_streamed and across and costs.inner_stride(address, loops[-1]) != 1:
-            rows = max(FEWEST_ROWS, BLOCK_TERMS // across.extent)
+            rows = max(FEWEST_ROWS, BLOCK_TERMS // 2 // across.extent)
             return rows if terms > 2 * rows else None
         if is_product and any(load.detail.is_panel for load in loads) and terms > 2 * PRODUCT_DEPTH:
             blocks = -(-terms // PRODUCT_DEPTH)

@@ -25,6 +25,10 @@ HORIZONTAL = 24  # instructions to join a vector's lanes
 MOST_LANES = 128
 LIGHT_BODY = 16
 HEAVY_BODY = 160
+MATH_BODY = 400
+MATH_COST = 20
+LARGE_WORK = 1 << 21
+STENCIL_ROWS = 3
 TRANSPOSED_BYTES = 64  # a whole cache line of each row
 
 Choices = dict[Var, list[Value]]  # each vector loop, and the values that it computes
@@ -134,12 +138,11 @@ class _Vectoriser:
             costs.inner_stride(v.indices[0], var) for v in values if v.kind in ("load", "store")
         ]
         is_regular = all(s is not None and abs(s) <= SHUFFLED_STRIDE for s in strides)
-        body = sum(map(costs.cost_of, values))
-        folds = sum(value.kind == "fold" for value in values)
+        folds = any(value.kind == "fold" for value in values)
         if any(value.kind == "scan" for value in values):
             lanes = min(2 * native, 16)
         elif self.schedule.is_tuned and not var.restless and (is_regular or folds):
-            lanes *= 4 if body <= LIGHT_BODY else 2 if body <= HEAVY_BODY and folds < 4 else 1
+            lanes *= self.registers_wide(values)
         elif not is_regular:
             lanes = min(lanes, 16)
         if var.restless:
@@ -150,6 +153,17 @@ class _Vectoriser:
             lanes //= 2
         return lanes
 
+    def registers_wide(self, values: Sequence[Value]) -> int:
+        body = sum(map(costs.cost_of, values))
+        folds = sum(value.kind == "fold" for value in values)
+        # A math function is one long chain, which takes four others beside it to keep the CPU busy.
+        has_math = any(costs.cost_of(v) >= MATH_COST and v.dtype.kind == "f" for v in values)
+        if has_math and body <= MATH_BODY and folds < 2 and costs.work(self.stage) >= LARGE_WORK:
+            return 4
+        if body <= LIGHT_BODY and folds < 2:
+            return 8 if folds and body <= LIGHT_BODY / 2 else 4
+        return 2 if body <= HEAVY_BODY and folds < 4 else 1
+
     def jam(self) -> None:
         stage, lanes = self.stage, self.schedule.lanes
         vector = next((var for var in stage.loops if var in lanes), None)
@@ -157,6 +171,24 @@ class _Vectoriser:
             self.jam_product(product, vector)
         elif vector and not stage.of_kind("fold"):
             self.jam_transpose(vector)
+            if not self.schedule.jams and len(stage.loops) > 1 and vector == stage.loops[-1]:
+                self.jam_stencil(stage.loops[-2], vector)
+
+    def jam_stencil(self, rows: Var, vector: Var) -> None:
+        """Neighbouring rows of a stencil share most of their loads."""
+        stores, height = self.stage.stores, STENCIL_ROWS
+        if rows.restless or self.width(rows) < 2 * height or costs.work(self.stage) < LARGE_WORK:
+            return
+        first, rewriter = rows.within(0, rows.extent - height + 1).index, stages.Rewriter()
+        jammed = [s for k in range(height) for s in rewriter.copy(stores, {rows: first + k})]
+        one, all_ = (
+            sum(v.kind == "load" and vector in v.variables for v in stages.in_order(sinks))
+            for sinks in (stores, jammed)
+        )
+        if all_ <= 0.8 * height * one and costs.instructions(jammed) <= 2 * HEAVY_BODY:
+            self.schedule.jams[rows] = height
+            native = self.native_lanes(stores, vector)
+            self.schedule.lanes[vector] = min(self.schedule.lanes[vector], 2 * native)
 
     def jam_product(self, product: Value, vector: Var | None) -> None:
         loops, itemsize = self.stage.loops, product.dtype.itemsize

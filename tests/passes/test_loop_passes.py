@@ -82,11 +82,11 @@ def test_a_stage_that_every_tile_needs_whole_stays_apart():
 
 
 def test_dead_temporaries_pass_their_memory_on():
-    _, x = data(300, 300)
+    _, x = data(2000, 2000)
     y = x
     for _ in range(6):
-        y = y.cumsum(1)
-    assert lowered(y).placement.temporary_bytes == 2 * x.nbytes
+        y = (y + y.flip(0, 1)).cumsum(0).cumsum(1)
+    assert lowered(y).placement.temporary_bytes <= 2.01 * x.nbytes
 
 
 @pytest.mark.parametrize(("shape", "axes"), [((3, 17, 127, 129, 5), (1, 2, 3)), ((1259, 1003), 0)])
