@@ -165,9 +165,10 @@ def _pinning(function: Callable[..., Any]) -> Any:
 
 def _install_operators() -> None:
     binary = ["add", "sub", "mul", "truediv", "floordiv", "mod", "lshift", "rshift"]
-    functions = {name: getattr(operator, f"__{name}__") for name in (*binary, "and", "or", "xor")}
+    functions: dict[str, Any] = {"pow": pow, "divmod": divmod}
+    functions |= {name: getattr(operator, f"__{name}__") for name in (*binary, "and", "or", "xor")}
     methods = {}
-    for name, function in (functions | {"pow": pow, "divmod": divmod}).items():
+    for name, function in functions.items():
         methods[name], methods[f"r{name}"] = _noted(function), _noted(function, reflected=True)
     for name in ("neg", "pos", "abs", "invert"):
         methods[name] = _noted(getattr(operator, name))

@@ -10,6 +10,7 @@ import numpy as np
 
 from lazyt.core import sharing
 from lazyt.core.tensor import Tensor
+from lazyt.core.varying import Varying, pinned
 from lazyt.ops.define import op
 
 # NumPy then either handles the arguments, or raises its own error about them.
@@ -24,6 +25,7 @@ def _tables() -> ModuleType:
 @op(function=False, name="__array_ufunc__")
 def _ufunc(input: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     """What `np.sin(t)` and `array * t` call."""
+    inputs = tuple(map(pinned, inputs))
     try:
         return _tables().record_ufunc(ufunc, method, inputs, options)
     except _REFUSALS:
@@ -36,7 +38,8 @@ def _function(
     input: Tensor, function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
 ) -> Any:
     """What `np.pad(t, 1)` and NumPy's other functions call."""
-    if all(kind is np.ndarray or issubclass(kind, Tensor) for kind in types):
+    args, kwargs = tuple(map(pinned, args)), {key: pinned(each) for key, each in kwargs.items()}
+    if all(kind in (np.ndarray, Varying) or issubclass(kind, Tensor) for kind in types):
         try:
             return _tables().record_function(function, args, kwargs)
         except _REFUSALS:

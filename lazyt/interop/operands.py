@@ -6,6 +6,7 @@ import numpy as np
 
 from lazyt.core.arguments import as_dtype
 from lazyt.core.tensor import Tensor, wrap
+from lazyt.core.varying import pinned
 from lazyt.ir import build
 from lazyt.ops.data import tensor
 
@@ -20,6 +21,7 @@ def require(condition: Any) -> None:
 
 def lifted(operand: Any) -> Any:
     """A tensor or a Python number. Arrays are copied, because NumPy code may reuse them at once."""
+    operand = pinned(operand)
     if isinstance(operand, Tensor) or type(operand) in WEAK_TYPES:
         return operand
     if isinstance(operand, bool | np.number | np.bool_):

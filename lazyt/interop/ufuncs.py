@@ -102,7 +102,7 @@ def apply(ufunc: Any, *inputs: Any, dtype: Any = None) -> Tensor:
 
 
 def scalar_on_the_left(ufunc: Any, first: Any, *others: Any) -> Tensor | None:
-    """The value of `np.sqrt(2) * t`, which NumPy turns into a ufunc. As in torch, t's dtype wins."""
+    """`np.sqrt(2) * t`, which NumPy turns into a ufunc. As in torch, t's dtype wins."""
     # For a comparison, NumPy has made the scalar an array.
     is_boxed = ufunc in _COMPARISONS and type(first) is np.ndarray and not first.ndim
     if ufunc in _OPERATORS and (is_boxed or isinstance(first, np.number | np.bool_)):

@@ -5,8 +5,10 @@ The call is real, so if it turns out that no replay could repeat it, its own res
 
 import sys
 from collections.abc import Callable, Collection, Iterable
+from contextlib import ExitStack
 from typing import Any
 
+from lazyt import settings
 from lazyt.core.tensor import Tensor
 from lazyt.core.varying import Tape, Varying, exactly
 from lazyt.runtime import engine
@@ -46,7 +48,7 @@ class StandIns:
             [*arguments.tensors, *self.real_containers],
             strict=True,
         )
-        self.originals = {id(stand_in): original for stand_in, original in pairs}
+        self.originals: dict[int, Any] = {id(stand_in): original for stand_in, original in pairs}
 
     def hand_back(self, trace: Trace) -> None:
         """Do to the real arguments whatever else the call has done to these."""
@@ -93,40 +95,38 @@ def capture(
     trace, tape = Trace(), Tape(arguments.values)
     stand_ins = StandIns(arguments, tape, changing)
     replay, leaves = None, list[Any]()
-    try:
-        with trace.watching(stand_ins.tensors):
-            try:
+    with ExitStack() as until_done:
+        try:
+            with trace.watching(stand_ins.tensors):
                 result = function(*stand_ins.tree[0], **stand_ins.tree[1])
-            finally:
-                tape.is_open = False
-            structure = trees.take_apart(result, leaves)
-            forms([leaf for leaf in leaves if type(leaf) is Tensor])  # some may be closed over
-        stand_ins.hand_back(trace)
-        if trace.obstacle is None:
-            with engine.LOCK:
-                try:
-                    _require_no_side_effects(trace, stand_ins, structure, result, leaves)
-                    replay = Replay(trace, tape, stand_ins.tensors, structure, leaves)
-                except Unrepeatable as error:
-                    trace.give_up(str(error))
-                else:
-                    replay.forms = forms([*arguments.tensors, *replay.closed_over])
-                    replay.kept_alive = arguments.parts
-                    trace.restore(undo_writes=True)
-                    return replay, None
-    except BaseException:
-        stand_ins.hand_back(trace)
-        raise
-    finally:
-        tape.consts.clear()
-        if replay is None:
-            trace.restore(undo_writes=False)
+                structure = trees.take_apart(result, leaves)
+                forms([leaf for leaf in leaves if type(leaf) is Tensor])  # some may be closed over
+                until_done.enter_context(engine.LOCK)  # other threads' writes would go unseen
+            stand_ins.hand_back(trace)
+            try:
+                _require_repeatable(trace, stand_ins, result, leaves)
+                replay = Replay(trace, tape, stand_ins.tensors, structure, leaves)
+                replay.forms = forms([*arguments.tensors, *replay.closed_over])
+                replay.kept_alive = arguments.parts
+                return replay, None
+            except Unrepeatable as error:
+                trace.give_up(str(error))
+        except BaseException:
+            stand_ins.hand_back(trace)
+            raise
+        finally:
+            tape.is_open = False
+            tape.consts.clear()
+            trace.restore(undo_writes=replay is not None)
+    if settings.debug():
+        name = getattr(function, "__qualname__", "a function")
+        print(f"jit cannot replay {name}: {trace.obstacle}", file=sys.stderr)
     return None, stand_ins.real(result)
 
 
-def _require_no_side_effects(
-    trace: Trace, stand_ins: StandIns, structure: trees.Structure, result: Any, leaves: list[Any]
-) -> None:
+def _require_repeatable(trace: Trace, stand_ins: StandIns, result: Any, leaves: list[Any]) -> None:
+    if trace.obstacle:
+        raise Unrepeatable(trace.obstacle)
     before = stand_ins.arguments
     after = Arguments(*before.tree)
     if list(map(exactly, after.values)) != list(map(exactly, before.values)):

@@ -21,7 +21,7 @@ MISS: Any = object()
 
 
 class Replay:
-    """It works on a list of tensors: the arguments, the closed-over ones, constants, then results."""
+    """Places count along the arguments, the closed-over tensors, the constants and the results."""
 
     def __init__(
         self,
@@ -45,8 +45,9 @@ class Replay:
             for leaf in leaves
             if type(leaf) is Tensor and leaf._get_storage() not in homes
         }
-        if any(tensor._is_speck(HUGE_BYTES) for tensor in fresh.values()):
-            raise Unrepeatable("it returns a small view of a huge tensor")
+        pending = [tensor for tensor in known if trace.inputs[tensor._storage].before.inputs]
+        if any(tensor._is_speck(HUGE_BYTES) for tensor in (*pending, *fresh.values())):
+            raise Unrepeatable("it takes or returns a small view of a huge tensor")
         roots = _cut_out([storage.node for storage in (*fresh, *written)], trace)
         nodes, key, _ = flatten(roots)
         self.plans = planner.plans_for(key, nodes, len(roots))
@@ -129,7 +130,9 @@ class Replay:
             tensor = tensors[place]
             node = tensor._node or tensor._storage.node
             if type(node.op) is not Buffer:
-                realize(*[tensors[each] for each in self.sources])
+                if tensor._is_speck(HUGE_BYTES):
+                    return MISS
+                realize(*[tensors[p] for p in self.sources if not tensors[p]._is_speck(HUGE_BYTES)])
             inputs.append(node.data)
         node = None  # type: ignore[assignment]  # a donor's node must have no other holder
 

@@ -84,7 +84,7 @@ class Arguments:
         self.kinds = tuple(kinds)
 
     def _state(self, root: Any) -> list[Any]:
-        """All that can be reached from an object, as a list to compare with that of a later call."""
+        """All that can be reached from an object, as a list to compare with a later call's."""
         state: list[Any] = []
         reached, places = [root], dict[int, int]()
         for part in reached:  # which grows

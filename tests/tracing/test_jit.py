@@ -409,3 +409,14 @@ def test_pickles_without_its_cache():
     f = lt.jit(abs)
     f(vector(-1))
     assert pickle.loads(pickle.dumps(f))(vector(-2)).item() == 2
+
+
+def test_a_small_view_of_a_huge_pending_tensor_is_not_computed_whole():
+    f = lt.jit(lambda x: x + 1)
+    assert [f(lt.arange(1 << 40)[5:7]).tolist() for _ in range(2)] == [[6, 7]] * 2
+
+
+def test_debug_mode_says_why_a_call_is_not_replayed(monkeypatch, capsys):
+    monkeypatch.setenv("LAZYT_DEBUG", "1")
+    lt.jit(lambda x: x.unsqueeze_(0))(vector(1))
+    assert "it changes the layout of a tensor in place" in capsys.readouterr().err

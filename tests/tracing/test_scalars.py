@@ -69,6 +69,7 @@ FLOATS = {
     "truth": lambda x, s: x + 1 if s else x,
     "math": lambda x, s: x * math.copysign(1, s) * math.exp(s),
     "numpy": lambda x, s: x * np.tanh(s) * float(np.float32(3) * s) * np.clip(s, 0, 1),
+    "numpy on tensors": lambda x, s: np.clip(np.multiply(x, s), s, 4) + np.hstack([x[:1], s]),
     "signed zero": lambda x, s: x * s,
     "exponent": lambda x, s: x**s + s**x,
     "tensor": lambda x, s: lt.tensor(s) + lt.tensor([s, 1]),
