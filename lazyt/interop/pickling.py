@@ -108,5 +108,4 @@ def _deepcopy(input: Tensor, memo: dict[int, Any]) -> Tensor:
 
 copyreg.pickle(DType, lambda dtype: _pickled("dtype", dtype.name))
 copyreg.pickle(Size, lambda size: _pickled("size", tuple(size)))
-for _kind in [Storage, *Storage.__subclasses__()]:
-    copyreg.pickle(_kind, _reduce_storage)
+copyreg.dispatch_table.update(dict.fromkeys([Storage, *Storage.__subclasses__()], _reduce_storage))

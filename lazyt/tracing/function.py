@@ -6,16 +6,17 @@ import threading
 import types
 import weakref
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from lazyt.core import limits, observer
 from lazyt.core.tensor import Tensor
 from lazyt.core.varying import exactly
 from lazyt.ops.promotion import get_default_dtype
 from lazyt.runtime.engine import LOCK
-from lazyt.tracing.capture import capture
-from lazyt.tracing.replay import MISS, Replay
-from lazyt.tracing.signature import Arguments, Unrepeatable, forms
+from lazyt.tracing.signature import MISS, Arguments, Unrepeatable, forms
+
+if TYPE_CHECKING:
+    from lazyt.tracing.replay import Replay
 
 MOST_SIGNATURES = 128
 MOST_RECORDINGS = 8  # for one signature. After that, a call that matches none is an ordinary one
@@ -109,6 +110,8 @@ class Jitted:
         return self._record(key, Arguments(args, kwargs))
 
     def _record(self, key: Any, arguments: Arguments) -> Any:
+        from lazyt.tracing.capture import capture  # on first use, to keep `import lazyt` quick
+
         # Waiting could deadlock: the call that is being watched may wait for this thread.
         if not _watching.acquire(blocking=False):
             return self._function(*arguments.tree[0], **arguments.tree[1])

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from lazyt.core.layout import plain_layout
 from lazyt.core.limits import LARGE_BYTES
 from lazyt.core.storage import Storage
 from lazyt.core.tensor import HUGE_BYTES, Tensor, adopt, on_storage, realize
@@ -14,10 +15,8 @@ from lazyt.runtime import engine, planner
 from lazyt.runtime.memory import Memory
 from lazyt.runtime.recording import Choice, Fault, flatten
 from lazyt.tracing import trees
-from lazyt.tracing.signature import Unrepeatable, forms
+from lazyt.tracing.signature import MISS, Unrepeatable, forms
 from lazyt.tracing.watching import Trace
-
-MISS: Any = object()
 
 
 class Replay:
@@ -73,6 +72,12 @@ class Replay:
         self.plan: Any = None
         self.forms: tuple[Any, ...] = ()
         self.kept_alive: list[Any] = []
+        # Most functions are pure, and each of their results is a tensor of its own.
+        extras = (tape.steps, self.others, self.written, self.draws, self.views)
+        is_flat = structure is None or structure == (tuple, None, (None,) * len(leaves))
+        results = [("tensor", place) for place in range(len(known), len(known) + len(fresh))]
+        self.is_simple = not any(extras) and is_flat and self.outputs == results != []
+        self.is_simple &= not self.plans.structure.fallible
 
     def _link_scalars(self, consts: list[Node], trace: Trace) -> None:
         self.scalars = [node.data for node in consts]
@@ -105,18 +110,32 @@ class Replay:
                 storage = leaf._storage
                 if id(leaf) in places:
                     pass
-                elif storage in unclaimed and forms([leaf]) == (leaf._layout,):
+                elif storage in unclaimed and leaf._layout is plain_layout(storage.node.op):
                     unclaimed.remove(storage)
                     places[id(leaf)] = homes[storage]
                 else:
                     places[id(leaf)] = count + len(fresh) + len(self.views)
                     self.views.append((homes[storage], leaf._layout))
                 self.outputs.append(("tensor", places[id(leaf)]))
-        is_single = self.structure is None and self.outputs[0][0] == "tensor"
-        self.single = self.outputs[0][1] if is_single else None
 
     def run(self, arguments: Sequence[Tensor], values: Any, draw: bool = True) -> Any:
         """The call's result, or MISS if it differs from the watched one. Callers hold the lock."""
+        if self.is_simple and self.plan:
+            inputs = []
+            for place in self.sources:
+                tensor = arguments[place]
+                node = tensor._node or tensor._storage.node
+                if node.inputs:
+                    break
+                inputs.append(node.data)
+            else:
+                memories, results = self.plan.run(inputs, self.scalars), []
+                for _, op, number in self.plan.results:
+                    results.append(adopt(Node(op, (), 0, memories[number])))
+                return tuple(results) if self.structure else results[0]
+        return self._run(arguments, values, draw)
+
+    def _run(self, arguments: Sequence[Tensor], values: Any, draw: bool) -> Any:
         if values and (values := self.tape.run(values)) is None:
             return MISS
         if self.closed_over and forms([*arguments, *self.closed_over]) != self.forms:
@@ -152,8 +171,6 @@ class Replay:
 
         for home, layout in self.views:
             tensors.append(on_storage(tensors[home]._get_storage(), layout))
-        if self.single is not None:
-            return tensors[self.single]
         found = {"tensor": tensors, "number": values}
         leaves = [item if kind == "constant" else found[kind][item] for kind, item in self.outputs]
         return trees.put_together(self.structure, iter(leaves))

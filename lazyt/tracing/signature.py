@@ -17,6 +17,7 @@ from lazyt.ir.dtypes import DType
 from lazyt.ops.random import Generator
 from lazyt.tracing import trees
 
+MISS: Any = object()  # what a replay gives for a call that differs from its own
 MOST_PARTS = 10_000  # of one object's state
 
 _BY_VALUE = (type(None), type(...), bool, int, float, str, bytes, range)
@@ -34,19 +35,21 @@ class Unrepeatable(Exception):
 def forms(tensors: Sequence[Tensor]) -> tuple[Any, ...]:
     """The tensors' layouts, those of their storages, and which of them are aliases."""
     found: list[Any] = []
-    owners = []
+    owners: set[Any] = set()
     for tensor in tensors:
-        layout = tensor._layout
+        form: Any = tensor._layout
         if tensor._node is None:
             storage = tensor._storage
-            whole = plain_layout(storage.node.op)
-            found.append(layout if whole is layout else (layout, whole))
-            owners.append(id(storage))
+            if tensor._views or storage._grown:
+                whole = plain_layout(storage.node.op)
+                form = form if whole is form else (form, whole)
+            owners.add(storage)
         else:
-            found.append(layout)
-            owners.append(id(tensor))
-    if len(set(owners)) < len(owners):
-        found += [_first_places(owners), _first_places(list(map(id, tensors)))]
+            owners.add(id(tensor))
+        found.append(form)
+    if len(owners) < len(found):
+        found.append(_first_places([id(x if x._node else x._storage) for x in tensors]))
+        found.append(_first_places([id(x) for x in tensors]))
     return tuple(found)
 
 
