@@ -83,7 +83,9 @@ class Accesses:
         array, (index,), lanes = load.detail, load.indices, self.at.lanes
         if stride > 0 and (place := self._place_in_run(load, stride)) is not None:
             whole = self._read(array, index - place, lanes * stride)
-            return self.b.shuffle(whole, whole, range(place, lanes * stride, stride))
+            # All at once: LLVM takes a vector of odd length apart if it lives across a branch.
+            picks = [range(first, lanes * stride, stride) for first in range(stride)]
+            return [self.b.shuffle(whole, whole, pick) for pick in picks][place]
         lowest, span = min(0, (lanes - 1) * stride), (lanes - 1) * abs(stride) + 1
         starts = [min(start, span - lanes) for start in range(0, span, lanes)]
         whole = _joined(self.b, [self._read(array, index + lowest + s, lanes) for s in starts])

@@ -67,7 +67,7 @@ class _Total(Accumulator):
         total = self.total.value
         if counts and self.name not in ("max", "min"):
             terms = [self.b.select(counts, term, self.identity) for term in terms]
-        if self.name != "dot":
+        if len(terms) == 1:
             self.total.value = self.apply(self.name, total, terms[0])
         elif self.dtype.kind == "f":
             self.total.value = self.apply("fma", *terms, total)

@@ -54,8 +54,8 @@ class Arguments:
             return constant(value, I64)
         return self._constant(value, (value, role if self._general else None))
 
-    def fault_code(self, value: int) -> Register:
-        return self._constant(value, (value, "fault"))
+    def unspecialised(self, value: int, role: Hashable) -> Register:
+        return self._constant(value, (value, role))
 
     def _constant(self, value: int, key: Hashable) -> Register:
         if key not in self._integers:

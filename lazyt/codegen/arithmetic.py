@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Sequence
 
 from lazyt.codegen import integers, rounding
-from lazyt.codegen.builder import Builder, Register
+from lazyt.codegen.builder import Builder, Register, Variable, constant
 from lazyt.codegen.casts import cast, element_type
 from lazyt.codegen.math import FUNCTIONS
 from lazyt.codegen.value import Value, at_least, at_most, copysign, fma, is_nan, sqrt, where
@@ -107,3 +107,20 @@ def emit(
     if operand_dtype.kind in "ui" and name in _INTEGER:
         return _INTEGER[name](*values, operand_dtype).register
     return _BY_KIND[operand_dtype.kind][name](*values).register
+
+
+def divide_whole_numbers(b: Builder, numbers: Register, divisor: Register) -> Register:
+    """A vector of small whole numbers by one divisor, rounded just as a division rounds.
+
+    A product with the reciprocal, corrected by its exact remainder, is the correctly rounded
+    quotient if nothing overflows or underflows. It is quicker, and leaves the divider free.
+    """
+    lanes = numbers.type.lanes
+    reciprocal = b.binary("fdiv", constant(1, divisor.type), divisor)
+    x, d, r = (Value(b, b.splat(part, lanes)) for part in (numbers, divisor, reciprocal))
+    estimate = x * r
+    quotient = Variable(fma(-fma(estimate, d, -x), r, estimate).register)
+    is_extreme = b.binary("or", b.compare("ult", divisor, 2.0**-40), b.compare("ugt", divisor, 2.0**40))
+    with b.when(is_extreme, [quotient], rarely=True):
+        quotient.value = (x / d).register
+    return quotient.value

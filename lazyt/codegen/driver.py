@@ -4,7 +4,9 @@ A program is a table of int64s, in which each `length` counts the words of its o
 
     program: kernel count, kernel...
     kernel:  length, tiles, parallel, most words in a step, step...
-    step:    length, function, word count, constant count, constant..., slot..., offset...
+    step:    length, function, word count, constant count, period, constant..., slot..., offset...
+
+A step does the same on each run of `period` tiles, so a thread that stays in a run skips it.
 
 A crew is the number of threads, then the address of each one's scratch area.
 
@@ -49,7 +51,8 @@ together:
   %fault.together = call i64 @launch(ptr %kernel, ptr %slots, ptr %crew, i64 %tiles, i64 %size)
   br label %ran
 alone:
-  %fault.alone = call i64 @run_tiles(ptr %kernel, ptr %slots, ptr %crew, i64 0, i64 0, i64 %tiles)
+  %fault.alone = call i64 @run_tiles(
+      ptr %kernel, ptr %slots, ptr %crew, i64 0, i64 0, i64 %tiles, i1 false)
   $drain_stores
   br label %ran
 ran:
@@ -65,9 +68,10 @@ done:
   ret i64 %result
 }
 
-; Run every step on each tile from %start up to %stop, as thread %me.
-define internal i64 @run_tiles(ptr %kernel, ptr %slots, ptr %crew, i64 %me, i64 %start, i64 %stop)
-    nounwind {
+; Run every step on each tile from %start up to %stop, as thread %me. It %continues if it has
+; just run the tile before.
+define internal i64 @run_tiles(
+    ptr %kernel, ptr %slots, ptr %crew, i64 %me, i64 %start, i64 %stop, i1 %continues) nounwind {
 entry:
   %scratch.at = getelementptr [1 x i64], ptr %crew, i64 1, i64 %me
   %length = load i64, ptr %kernel
@@ -78,17 +82,26 @@ entry:
   %steps = getelementptr i64, ptr %kernel, i64 4
   br label %head
 head:
-  %tile = phi i64 [%start, %entry], [%tile.next, %call]
-  %step = phi ptr [%steps, %entry], [%step.next, %call]
-  %fault = phi i64 [-1, %entry], [%fault.next, %call]
+  %tile = phi i64 [%start, %entry], [%tile.next, %next]
+  %step = phi ptr [%steps, %entry], [%step.next, %next]
+  %fault = phi i64 [-1, %entry], [%fault.next, %next]
   %more = icmp slt i64 %tile, %stop
-  br i1 %more, label %body, label %done
+  br i1 %more, label %consider, label %done
+consider:
+  %period.at = getelementptr i64, ptr %step, i64 4
+  %period = load i64, ptr %period.at
+  %phase = urem i64 %tile, %period
+  %within_run = icmp ne i64 %phase, 0
+  %later = icmp ne i64 %tile, %start
+  %follows = or i1 %later, %continues
+  %has_result = and i1 %within_run, %follows
+  br i1 %has_result, label %next, label %body
 body:
   %count.at = getelementptr i64, ptr %step, i64 2
   %count = load i64, ptr %count.at
   %constant_count.at = getelementptr i64, ptr %step, i64 3
   %constant_count = load i64, ptr %constant_count.at
-  %constants = getelementptr i64, ptr %step, i64 4
+  %constants = getelementptr i64, ptr %step, i64 5
   %slot_numbers = getelementptr i64, ptr %constants, i64 %constant_count
   %all_offsets = getelementptr i64, ptr %slot_numbers, i64 %count
   %row = mul i64 %tile, %count
@@ -116,7 +129,10 @@ call:
   %function = load ptr, ptr %function.at
   %code = call i64 %function(ptr %words, ptr %constants)
   %fault.here = sub i64 %code, 1
-  %fault.next = call i64 @llvm.umin.i64(i64 %fault, i64 %fault.here)
+  %fault.least = call i64 @llvm.umin.i64(i64 %fault, i64 %fault.here)
+  br label %next
+next:
+  %fault.next = phi i64 [%fault, %consider], [%fault.least, %call]
   %step.length = load i64, ptr %step
   %following = getelementptr i64, ptr %step, i64 %step.length
   %last = icmp eq ptr %following, %end
@@ -235,7 +251,10 @@ run:
   %kernel = load ptr, ptr @job
   %slots = load ptr, ptr getelementptr (%Job, ptr @job, i64 0, i32 1)
   %crew = load ptr, ptr getelementptr (%Job, ptr @job, i64 0, i32 2)
-  %fault = call i64 @run_tiles(ptr %kernel, ptr %slots, ptr %crew, i64 %me, i64 %start, i64 %stop)
+  %has_run = icmp ne i64 %ran, 0
+  %continues = and i1 %own, %has_run
+  %fault = call i64 @run_tiles(
+      ptr %kernel, ptr %slots, ptr %crew, i64 %me, i64 %start, i64 %stop, i1 %continues)
   %ran.next = add i64 %ran, %taken
   %fine = icmp eq i64 %fault, -1
   br i1 %fine, label %look, label %record
@@ -386,7 +405,8 @@ _AFFINITY_STEPS = {
 
 _NO_SHARING = """
 define internal i64 @launch(ptr %kernel, ptr %slots, ptr %crew, i64 %tiles, i64 %size) nounwind {
-  %fault = call i64 @run_tiles(ptr %kernel, ptr %slots, ptr %crew, i64 0, i64 0, i64 %tiles)
+  %fault = call i64 @run_tiles(
+      ptr %kernel, ptr %slots, ptr %crew, i64 0, i64 0, i64 %tiles, i1 false)
   ret i64 %fault
 }
 """

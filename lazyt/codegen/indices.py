@@ -1,7 +1,9 @@
 """Index expressions as instructions."""
 
+from collections.abc import Hashable
+
 from lazyt.codegen.arguments import Arguments
-from lazyt.codegen.builder import I64, Builder, Register, constant, constants
+from lazyt.codegen.builder import Builder, Register, Type, constant, constants
 from lazyt.ir.index import Atom, Index, Lookup, Var
 from lazyt.ir.stages import Array, Value
 
@@ -21,18 +23,15 @@ class Indexer:
         return index.stride(self.vector) if self.vector else 0
 
     def scalar(self, index: Index) -> Register:
-        """The first lane of an index that has a stride."""
-        return self._sum([self._term(atom, factor, None) for atom, factor in index.terms], index)
+        """An index that is the same in every lane."""
+        return self._evaluate(index, "i64")
 
     def each_lane(self, index: Index) -> Register:
-        b, stride = self.b, self.stride(index)
-        if stride == 0:
-            return self.scalar(index)
-        if stride == 1 and index.low >= -(2**31) and index.high < 2**31:
-            # Narrow lanes convert to floats in one instruction; LLVM sees through the widening.
-            first = b.splat(b.convert("trunc", self.scalar(index), "i32"), self.lanes)
-            return b.convert("sext", b.binary("add", first, self.lane_numbers("i32")), "i64")
-        return self._sum([self._term(atom, f, None, spread=True) for atom, f in index.terms], index)
+        """Vectors are computed in 32 bits if they fit. LLVM sees through the widening."""
+        parts = [index, *[bend.inner for bend in index.bends()]]
+        is_narrow = all(max(-part.low, part.high) < 2**30 for part in parts)
+        element = "i32" if is_narrow and self.vector in index.variables else "i64"
+        return self.b.convert("sext", self._evaluate(index, element), "i64")
 
     def lane_numbers(self, element: str, lanes: int = 0) -> Register:
         return constants(range(lanes or self.lanes), element)
@@ -40,7 +39,10 @@ class Indexer:
     def pointer(self, array: Array, element: str, index: Index) -> Register:
         """To the first lane's element. Outer loops' terms come first, so that they are hoisted."""
         pointer, far, near = self.arguments.pointer(array, index.constant)
-        terms = [self._term(atom, factor, array) for atom, factor in index.terms]
+        terms = []
+        for atom, factor in index.terms:
+            first = self.counters[atom] if isinstance(atom, Var) else self._atom(atom, "i64")
+            terms.append(self._term(first, atom, factor, array))
         for term in [far, *sorted(terms, key=lambda term: term.depth)]:
             pointer = self.b.offset(pointer, element, term)
         return self.b.offset(pointer, element, near)
@@ -59,35 +61,38 @@ class Indexer:
         base, offsets = self.pointer(array, element, fixed), self.each_lane(Index(varying, 0))
         return [b.offset(base, element, b.lane(offsets, lane)) for lane in range(self.lanes)]
 
-    def _sum(self, terms: list[Register], index: Index) -> Register:
-        total = self.arguments.integer(index.constant, index)
+    def _evaluate(self, index: Index, element: str) -> Register:
+        b = self.b
+        terms = [self._term(self._atom(atom, element), atom, f, None) for atom, f in index.terms]
+        total = self._integer(index.constant, index, Type(element))
         for term in sorted(terms, key=lambda term: (term.type.lanes, term.depth)):
-            first = self.b.splat(total, term.type.lanes)
-            total = term if total.name == "0" else self.b.binary("add", first, term)
+            is_first = index.constant == 0 and total.name == "0"
+            total = term if is_first else b.binary("add", b.splat(total, term.type.lanes), term)
         return total
 
-    def _term(self, atom: Atom, factor: int, role: object, spread: bool = False) -> Register:
-        value = self._atom(atom, spread)
+    def _integer(self, value: int, role: Hashable, type: Type) -> Register:
+        number = self.arguments.integer(value, role)
+        if not number.name.startswith("%"):
+            return constant(value, type)
+        return self.b.splat(self.b.convert("trunc", number, type.element), type.lanes)
+
+    def _term(self, value: Register, atom: Atom, factor: int, role: Hashable) -> Register:
         if factor == 1:
             return value
-        scale = self.arguments.integer(factor, (role, atom))
-        return self.b.binary("mul", value, self.b.splat(scale, value.type.lanes))
+        return self.b.binary("mul", value, self._integer(factor, (role, atom), value.type))
 
-    def _atom(self, atom: Atom, spread: bool) -> Register:
+    def _atom(self, atom: Atom, element: str) -> Register:
         b = self.b
         if isinstance(atom, Var):
-            if atom != self.vector or not spread:
-                return self.counters[atom]
-            return b.binary(
-                "add", b.splat(self.counters[atom], self.lanes), self.lane_numbers("i64")
-            )
+            counter = b.convert("trunc", self.counters[atom], element)
+            if atom != self.vector:
+                return counter
+            return b.binary("add", b.splat(counter, self.lanes), self.lane_numbers(element))
         if isinstance(atom, Lookup):
-            value = self.values[atom.value]
-            last = self.arguments.integer(atom.high, atom)
-            return b.intrinsic("umin", value, b.splat(last, value.type.lanes))
-        inner = self.each_lane(atom.inner)
-        n = b.splat(self.arguments.integer(atom.argument, atom), inner.type.lanes)
-        zero = b.splat(constant(0, I64), inner.type.lanes)
+            value = b.convert("trunc", self.values[atom.value], element)
+            return b.intrinsic("umin", value, self._integer(atom.high, atom, value.type))
+        inner = self._evaluate(atom.inner, element)
+        n, zero = self._integer(atom.argument, atom, inner.type), constant(0, inner.type)
         if atom.kind == "clamp":
             return b.intrinsic("smin", b.intrinsic("smax", inner, zero), n)
         if atom.kind == "mirror":

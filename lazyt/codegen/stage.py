@@ -14,7 +14,7 @@ from lazyt.codegen.target import Target
 from lazyt.ir import dtypes
 from lazyt.ir.index import Var
 from lazyt.ir.loops import Block, Loop, Reduction, Schedule, Span
-from lazyt.ir.stages import Value, in_order
+from lazyt.ir.stages import Value, factors_of, in_order
 
 
 class Function(NamedTuple):
@@ -151,7 +151,7 @@ class _Emitter:
         results: dict[Value, Register] = {}
         for reduction in block.reductions:
             results |= self.reduction(reduction)
-        values = in_order(block.sinks, into_folds=False)
+        values = _short_lived_order(block.sinks, self.at.vector)
         if self.defers_stores:
             values.sort(key=lambda value: value.kind == "store")
         accesses = Accesses(self.at, values, self.written, self.schedule)
@@ -182,7 +182,8 @@ class _Emitter:
                 counts = b.compare("sge", numbers, repeated)
             else:
                 counts = b.compare("eq", numbers, 0)
-        total.take([b.splat(self.at.values[arg], total.lanes) for arg in term.args], counts)
+        args = factors_of(term.args[0]) if total.name == "add" else term.args
+        total.take([b.splat(self.at.values[arg], total.lanes) for arg in args], counts)
 
     def store(self, store: Value, accesses: Accesses) -> None:
         b, (source,) = self.b, store.args
@@ -202,6 +203,8 @@ class _Emitter:
                 return accesses.load(value)
             case "scalar" | "literal":
                 return self.scalar(value)
+            case "index" if not value.indices[0].terms:
+                return self.arguments.unspecialised(value.indices[0].constant, value)
             case "index":
                 return self.at.each_lane(value.indices[0])
             case "test":
@@ -210,11 +213,14 @@ class _Emitter:
                 return args[0]
             case "check":
                 with b.when(b.any(b.binary("xor", args[1], 1)), rarely=True):
-                    b.store(self.arguments.fault_code(value.detail + 1), self.fault)
+                    b.store(self.arguments.unspecialised(value.detail + 1, "fault"), self.fault)
                 return args[0]
             case "scan":
                 assert self.running
                 return self.running.advance(b.splat(args[0], self.at.lanes))
+            case "div" if _is_pixel(value.args[0]) and args[0].type.lanes > args[1].type.lanes:
+                if b.target.has_fma:
+                    return arithmetic.divide_whole_numbers(b, *args)
         lanes = max(arg.type.lanes for arg in args)
         operands = [b.splat(arg, lanes) for arg in args]
         return arithmetic.emit(b, value.kind, value.dtype, value.args[-1].dtype, operands)
@@ -232,3 +238,31 @@ class _Emitter:
         if value.dtype is wide:
             return number
         return arithmetic.emit(self.b, "cast", value.dtype, wide, [number])
+
+
+def _is_pixel(value: Value) -> bool:
+    """Whether it is a float made from a small integer."""
+    source = value.args[0].dtype if value.kind == "cast" else value.dtype
+    return source.kind in "ui" and source.itemsize <= 2
+
+
+def _short_lived_order(sinks: Sequence[Value], vector: Var | None) -> list[Value]:
+    """Each value as soon as its operands exist, so that few are in registers at once.
+
+    LLVM keeps to the order that it is given, and would otherwise spill what two sums share.
+    """
+    values = in_order(sinks, into_folds=False)
+    sources = {value: () if value.kind == "fold" else set(value.sources) for value in values}
+    users: dict[Value, list[Value]] = {value: [] for value in values}
+    for value in values:
+        for source in sources[value] if value.kind != "term" else ():  # terms keep their order
+            users[source].append(value)
+    order = dict.fromkeys(v for v in values if vector not in v.variables and v.kind != "term")
+    for first in values:
+        ready = [first]
+        while ready:
+            value = ready.pop()
+            if value not in order and all(source in order for source in sources[value]):
+                order[value] = None
+                ready += reversed(users[value])
+    return list(order)

@@ -18,7 +18,7 @@ STAGES = ("recorded", "folded", "fused")
 
 _KINDS: list[tuple[Any, str]] = [
     (graph.Buffer, "input"),
-    (graph.Const | graph.Literal, "scalar"),
+    (graph.Const | graph.Literal | graph.Extent, "scalar"),
     (graph.View | graph.Reinterpret | graph.Pad | graph.Concat | graph.Gather, "movement"),
     (graph.Reduce | graph.Contract | graph.Scan | graph.TopK, "reduction"),
     (graph.Update | graph.Scatter, "write"),
@@ -73,7 +73,7 @@ def _op(node: Node, subject: Subject, names: dict[int, str]) -> dict[str, Any]:
     if isinstance(op, graph.Buffer):
         label = names[node.data]
     elif kind == "scalar":
-        value = op.value if isinstance(op, graph.Literal) else subject.scalars[node.data]
+        value = subject.scalars[node.data] if isinstance(op, graph.Const) else op.value
         name, label = "scalar", f"{value:.6g}" if isinstance(value, float) else str(value)
     shape, dtype = op.results[0][:2] if isinstance(op, graph.Call) else (op.shape, op.dtype)
     return {

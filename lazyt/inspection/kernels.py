@@ -19,7 +19,7 @@ from lazyt.ir.stages import Array, LibraryCall, Stage
 from lazyt.passes.pipeline import Lowered
 from lazyt.runtime.threads import get_num_threads
 
-_NOT_WORK = (graph.Const, graph.Literal)
+_NOT_WORK = (graph.Const, graph.Literal, graph.Extent)
 
 
 class Buffer(NamedTuple):

@@ -48,6 +48,10 @@ def literal(value: float, dtype: DType) -> Node:
     return Node(graph.Literal((), dtype, repr(float(value) if dtype.kind == "f" else int(value))))
 
 
+def extent(value: int, dtype: DType = dtypes.int64) -> Node:
+    return cast(Node(graph.Extent((), dtypes.int64, value)), dtype)
+
+
 def iota(*shape: int) -> Node:
     return Node(graph.Iota(shape, dtypes.int64))
 

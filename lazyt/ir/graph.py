@@ -55,6 +55,12 @@ class Literal(Op):
         return float(self.spelling) if self.dtype.kind == "f" else int(self.spelling)
 
 
+class Extent(Op):
+    """An int64 scalar that follows from shapes. Equal ones merge, yet it is not compiled in."""
+
+    value: int
+
+
 class Iota(Op):
     """0, 1, 2, ... in row-major order, as int64."""
 

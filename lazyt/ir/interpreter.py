@@ -212,6 +212,7 @@ _RULES_WITH_DATA: dict[type, Callable[..., Any]] = {
 
 _RULES: dict[type, Callable[..., Any]] = {
     graph.Literal: lambda op: cast(np.array(op.value), op.dtype),
+    graph.Extent: lambda op: np.array(op.value, np.int64),
     graph.Iota: lambda op: np.arange(prod(op.shape)).reshape(op.shape),
     graph.Reshape: lambda op, x: x.reshape(op.shape),
     graph.Expand: lambda op, x: np.broadcast_to(x, op.shape),

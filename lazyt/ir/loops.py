@@ -63,6 +63,7 @@ class Schedule:
     boxes: Boxes
     lanes: dict[Var, int] = field(default_factory=dict)  # of the vector loops
     jams: dict[Var, int] = field(default_factory=dict)  # steps of an outer loop done together
+    period: int = 1  # consecutive tiles that need the same box, which a thread computes once
     is_tuned: bool = False  # whether it does enough work to repay longer code
     streams: bool = False  # whether its stores should bypass the cache
     nest: Loop | Block | None = None

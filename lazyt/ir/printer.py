@@ -61,6 +61,7 @@ def _window(op: graph.Window) -> str:
 
 
 _LABELS: dict[type, Callable[[Any], str]] = {
+    graph.Extent: lambda op: f"extent {op.value}",
     graph.Literal: lambda op: f"literal {op.spelling}",
     graph.Map: lambda op: op.name,
     graph.Permute: lambda op: f"permute {_numbers(op.order)}",

@@ -160,6 +160,11 @@ def sibling_folds(sinks: Iterable[Value]) -> list[list[Value]]:
     return list(groups.values())
 
 
+def factors_of(term: Value) -> tuple[Value, ...]:
+    """A sum may fuse a float multiply into its addition."""
+    return term.args if term.kind == "mul" and term.dtype.kind == "f" else (term,)
+
+
 def terms_of(folds: Iterable[Value]) -> list[Value]:
     return [arg for fold in folds for arg in fold.args]
 

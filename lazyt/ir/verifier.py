@@ -21,11 +21,13 @@ class InvalidGraph(AssertionError):
     """A node is inconsistent. This is a fault in lazyt, and never in the user's program."""
 
 
-def verify(roots: Sequence[Node]) -> None:
+def verify(roots: Sequence[Node], *, with_data: bool = True) -> None:
     """Raise InvalidGraph at the first bad node. Nodes are numbered as `format_graph` does."""
     for number, node in enumerate(graph.topological(roots)):
         try:
             _verify_node(node)
+            if with_data:
+                _verify_data(node)
         except InvalidGraph as error:
             inputs = ", ".join([describe_type(source.op) for source in node.inputs])
             where = f"%{number} = {describe(node.op)}({inputs}) : {describe_type(node.op)}"
@@ -41,7 +43,6 @@ def _verify_node(node: Node) -> None:
     op, inputs = node.op, [source.op for source in node.inputs]
     sizes_ok = type(op.shape) is tuple and all(type(n) is int and n >= 0 for n in op.shape)
     _need(sizes_ok, "the shape must be a tuple of ints that are not negative")
-    _verify_data(node)
     if hasattr(op, "verify"):
         op.verify(*inputs)
     elif type(op) in _RULES:
@@ -239,6 +240,7 @@ _RULES: dict[type, Callable[..., None]] = {
     graph.Buffer: lambda op: None,
     graph.Const: _scalar,
     graph.Literal: _scalar,
+    graph.Extent: _scalar,
     graph.Iota: lambda op: _need(op.dtype is dtypes.int64, "it must be int64"),
     graph.Map: _map,
     graph.Reshape: lambda op, x: _need(prod(op.shape) == prod(x.shape), "the sizes differ"),

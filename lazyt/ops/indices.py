@@ -26,7 +26,7 @@ def checked(name: str, index: Node, axis: int | None, size: int, wraps: bool = F
     if size == 0 and index.size:
         raise OutOfRangeError(message)
     index = build.cast(index, dtypes.int64)
-    zero, end = build.literal(0, dtypes.int64), build.const(size, dtypes.int64)
+    zero, end = build.literal(0, dtypes.int64), build.extent(size)
     if wraps:
         is_negative = build.apply("lt", index, zero)
         index = build.apply("where", is_negative, build.apply("add", index, end), index)

@@ -28,6 +28,8 @@ def element(node: Node, at: Sequence[Index], read: Reader, depth: int) -> Value:
             return Value("scalar", op.dtype, detail=node.data)
         case graph.Literal():
             return Value("literal", op.dtype, detail=op.spelling)
+        case graph.Extent():
+            return Value("index", op.dtype, (), [fixed(op.value)])
         case lowered.Blank():
             return stages.literal(0, op.dtype)
         case graph.Iota():

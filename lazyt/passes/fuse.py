@@ -31,7 +31,7 @@ MOST_READS = 64  # places in which one node may be inlined
 MOST_VALUES = 400  # in a stage; LLVM's time grows faster than a function's size
 MOST_CONCATS = 4
 MOST_LOOPS = 8  # around a reduction
-ALWAYS_INLINED = (graph.Const, graph.Literal, graph.Iota, lowered.Blank)
+ALWAYS_INLINED = (graph.Const, graph.Literal, graph.Extent, graph.Iota, lowered.Blank)
 
 
 @dataclass(eq=False)
@@ -43,7 +43,8 @@ class _Open:
     is_output: bool = False
     values: int = 0
     has_product: bool = False
-    sources: set[Any] = field(default_factory=set)
+    sources: set[Node] = field(default_factory=set)
+    folds: set[Any] = field(default_factory=set)
 
 
 class _Request(NamedTuple):
@@ -167,7 +168,7 @@ class _Fusion:
             host.is_output = array.role == "output"
             self.by_loops[tuple(loops)] += [] if array.is_panel else [host]
         host.sources |= self.profiles[node].sources
-        host.sources.add(self.profiles[node].folds)
+        host.folds |= self.profiles[node].folds
         own = _Request(Value("same", node.dtype), tuple(loops), 1)
         self.inline(node, host, at, own)
         host.stage.stores.append(stages.store(array, at, own.value))
@@ -191,7 +192,7 @@ class _Fusion:
                 and not host.has_product
                 and all(read == (at, loops) for read in reads)
                 and (reads or not profile.sources.isdisjoint(host.sources))
-                and (reads or profile.folds in host.sources)
+                and (reads or profile.folds & host.folds or not (profile.folds or host.folds))
             ):
                 return host
         return None
@@ -266,6 +267,10 @@ def _profiles(order: list[Node]) -> dict[Node, _Profile]:
             is_broadcast = isinstance(op, graph.Map) and source.size < node.size
             if source.inputs and (readers[source] == 1 or is_view) and not is_broadcast:
                 cost += inner.cost
+                sources |= inner.sources
+                folds |= inner.folds
+            elif source.size == node.size and inner.folds and "product" not in inner.folds:
+                cost += 1
                 sources |= inner.sources
                 folds |= inner.folds
             elif source.size > 1:

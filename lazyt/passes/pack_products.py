@@ -82,28 +82,30 @@ def _packed(node: Node) -> Node:
             b = _pack(b, axes.batch + axes.columns + axes.summed, is_panel=False)
         return build.contract(a, b, node.op.axes)
     if not _is_compact(b, b_strides, axes.summed + axes.columns):
+        if isinstance(b.op, IndexMap) and b.size > 2 * b.inputs[0].size:
+            b = _without_borders(b, summed_innermost=False)
         b = _pack(b, axes.batch + axes.summed + axes.columns, is_panel=True)
     step = abs(a_strides[axes.summed[-1]]) * a.dtype.itemsize if a_strides else 0
     if step > LONGEST_STEP and columns >= MANY_COLUMNS:
         a = _pack(a, axes.batch + axes.rows + axes.summed, is_panel=False)
     else:
-        a = _without_borders(a)
+        a = _without_borders(a, summed_innermost=True)
     return build.contract(a, b, node.op.axes)
 
 
-def _without_borders(x: Node) -> Node:
-    """With the pad or concat under it stored, so that the product's inner loop has no tests."""
+def _without_borders(x: Node, summed_innermost: bool) -> Node:
+    """With the pad or concat under it stored, so that reading it over and over takes no tests."""
     source = x.inputs[0] if isinstance(x.op, IndexMap) and x.size >= x.inputs[0].size else x
     below = source.inputs[0] if isinstance(source.op, IndexMap) else source
     if not isinstance(below.op, graph.Pad | graph.Concat):
         return x
-    if source is x:
+    if not isinstance(x.op, IndexMap) or source is x:
         return _pack(x, [], is_panel=False)
-    assert isinstance(x.op, IndexMap)
-    # The summed axes move fastest, so they go innermost.
-    variables = x.op.variables()
-    fastest = [max((variables[v] for v in i.variables), default=-1) for i in x.op.indices]
-    order = sorted(range(len(fastest)), key=lambda axis: fastest[axis])
+    order = []
+    if summed_innermost:
+        axes = x.op.variables()
+        innermost = [max((axes[var] for var in i.variables), default=-1) for i in x.op.indices]
+        order = sorted(range(len(innermost)), key=innermost.__getitem__)
     return build.node(x.op, _pack(source, order, is_panel=False))
 
 

@@ -24,7 +24,8 @@ MOST_COPIED = 600  # instructions in all the parts of a loop
 LINE = 64  # bytes
 ALIGNED_STEPS = 12  # in a loop that gains more from alignment than its extra step costs
 SUM_BLOCK = 16  # terms that a lane adds up before they move to the wider total
-PRODUCT_BLOCK = 256
+PRODUCT_BLOCK = 512
+PRODUCT_UNROLL = 4
 
 
 def partition(steps: list[Step]) -> list[Step]:
@@ -177,6 +178,12 @@ class _Nester:
             reductions.append(Reduction(folds, loop, lanes, bool(flushes)))
         return Block(reductions, sinks)
 
+    def is_inner_product_loop(self, folds: list[Value], var: Var) -> bool:
+        """Whether its own counting would take a noticeable share of the CPU's slots."""
+        is_product = all(fold.detail.name == "dot" for fold in folds) and len(folds) > 2
+        is_long = var.extent >= 8 * PRODUCT_UNROLL and not self.stage.general
+        return is_product and is_long and var == folds[0].detail.loops[-1]
+
     def fold_loops(
         self,
         terms: list[Value],
@@ -198,6 +205,14 @@ class _Nester:
             # A fold that reports a position must see its terms in order.
             if all(len(fold.args) == 1 or fold.detail.name == "dot" for fold in folds):
                 parts = self.parts(terms, loop)
+        elif self.is_inner_product_loop(folds, var) and vector is None:
+            first, rewriter = var.within(0, var.extent - PRODUCT_UNROLL + 1), Rewriter()
+            copies = [rewriter.copy(terms, {var: first.index + k}) for k in range(PRODUCT_UNROLL)]
+            loop.step, loop.flush_every = PRODUCT_UNROLL, loop.flush_every // PRODUCT_UNROLL
+            loop.spans = [Span(first, self.block([t for copy in copies for t in copy], in_vector))]
+            if var.extent % PRODUCT_UNROLL or bounds[0].terms:
+                loop.rest = self.block(terms, in_vector)
+            return loop
         for part in parts:
             narrowed = terms if part == var else Rewriter().copy(terms, {var: part.index})
             body = self.fold_loops(narrowed, folds, depth + 1, vector, flushes, in_vector)

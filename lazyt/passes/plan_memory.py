@@ -57,7 +57,8 @@ def _plan_scratch(kernel: Kernel) -> None:
     uses = [
         [a for a in stage.inputs + stage.outputs if a.role == "scratch"] for stage in kernel.stages
     ]
-    sizes, blocks = _share(uses)
+    lasting = [a for s in kernel.schedules if s.period > 1 for a in s.stage.outputs]
+    sizes, blocks = _share([lasting, *uses, lasting])
     offsets: list[int] = []
     for size in sizes:
         # Staggered, so that like elements of different blocks fall in different cache sets.

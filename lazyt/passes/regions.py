@@ -77,6 +77,14 @@ def needed_boxes(producer: Stage, consumers: Iterable[tuple[Stage, Boxes]], tile
     return {var: (lows[var].clip(0, var.high), highs[var].clip(0, var.high)) for var in lows}
 
 
+def period(boxes: Boxes, tiles: int) -> int:
+    """The longest runs into which the tiles divide, with one box for all of a run."""
+    changes = np.zeros(tiles - 1, bool)
+    for ends in boxes.values():
+        changes |= np.diff(ends).any(0)
+    return int(np.gcd.reduce(np.flatnonzero(changes) + 1, initial=tiles))
+
+
 def axis_loops(stage: Stage, array: Array) -> list[Var | None]:
     """The loop that runs along each axis of an array that the stage stores."""
     store = next(store for store in stage.stores if store.detail is array)

@@ -1,6 +1,8 @@
 """The block of a product's result that is kept in registers: some rows by some vectors."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from lazyt.codegen.target import Target
 from lazyt.ir.index import Var
@@ -24,25 +26,26 @@ def row_loop(product: Value, loops: Sequence[Var], columns: Var) -> Var | None:
     return max(reversed(rows), key=lambda var: min(var.extent, 4 * MOST_ROWS), default=None)
 
 
-def register_tile(rows: int, columns: int, itemsize: int, target: Target) -> tuple[int, int]:
-    """The rows and lanes that waste least, to overlap at the edges and to waiting for loads."""
+class RegisterTile(NamedTuple):
+    efficiency: float  # the share of the CPU's multiplies that it puts to use
+    rows: int
+    lanes: int
+
+
+@lru_cache(maxsize=4096)
+def register_tile(rows: int, columns: int, itemsize: int, target: Target) -> RegisterTile:
+    """The one that wastes least, to overlap at the edges and to waiting for loads."""
     native = target.vector_bytes // itemsize
     spare = 1 if target.has_fma else 2
-
-    def speed(shape: tuple[int, int]) -> float:
-        height, lanes = shape
+    options = []
+    for lanes in (2**k for k in range(min(8, columns.bit_length()))):
         vectors = -(-lanes // native)
-        # Per step there are these many multiplies and loads; a multiply takes 8 slots to finish.
-        slots = max(height * vectors, 1.15 * (height + vectors), 8) + 1
-        return rows * columns / (-(-rows // height) * -(-columns // lanes) * slots)
-
-    shapes = [
-        (height, lanes)
-        for lanes in (2**k for k in range(8))
-        for height in range(1, min(rows, MOST_ROWS) + 1)
-        if lanes <= columns and (height + 1) * -(-lanes // native) + spare <= target.registers
-    ]
-    return max(shapes, key=speed)
+        for height in range(1, min(rows, MOST_ROWS, (target.registers - spare) // vectors - 1) + 1):
+            # A step has these many multiplies and loads, and a multiply takes 8 slots to finish.
+            slots = max(height * vectors, 1.3 * (height + vectors), 8) + 1.5
+            steps = -(-rows // height) * -(-columns // lanes)
+            options.append(RegisterTile(rows * columns / native / (steps * slots), height, lanes))
+    return max(options)
 
 
 def product_granules(stage: Stage, target: Target) -> dict[Var, int]:
@@ -51,5 +54,5 @@ def product_granules(stage: Stage, target: Target) -> dict[Var, int]:
     columns = stage.loops[-1] if stage.loops else None
     if not product or not columns or not (rows := row_loop(product, stage.loops, columns)):
         return {}
-    height, lanes = register_tile(rows.extent, columns.extent, product.dtype.itemsize, target)
+    _, height, lanes = register_tile(rows.extent, columns.extent, product.dtype.itemsize, target)
     return {rows: height, columns: max(lanes, 16)}

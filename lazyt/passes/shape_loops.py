@@ -70,7 +70,7 @@ def _indices(sinks: Sequence[Value]) -> Iterator[Index]:
             yield from (bend.inner for bend in index.bends())
 
 
-def _divisor(sinks: Sequence[Value], var: Var) -> int | None:
+def divisor_of(sinks: Sequence[Value], var: Var) -> int | None:
     """A number by which the indices divide `var`, and that divides its extent."""
     divisors = [
         atom.argument
@@ -114,7 +114,7 @@ def _split_one(schedule: Schedule) -> bool:
     stage = schedule.stage
     for var in stage.loops:
         low, high = schedule.boxes[var]
-        n = None if var in stage.ordered else _divisor(stage.stores, var)
+        n = None if var in stage.ordered else divisor_of(stage.stores, var)
         if n and not (low % n).any() and not ((high + 1) % n).any():
             outer, inner, index = _halves(var, n)
             schedule.boxes[outer], schedule.boxes[inner] = (
@@ -180,8 +180,9 @@ def _unrolled(fold: Value, rewriter: Rewriter) -> Value | None:
     points = product(*[range(var.extent) for var in loops])
     args = [rewriter.copy(fold.args, dict(zip(loops, map(fixed, p), strict=True))) for p in points]
 
-    def joined(total: Value, term: list[Value]) -> Value:
-        if name != "dot":
+    def joined(total: Value, term: Sequence[Value]) -> Value:
+        term = stages.factors_of(term[0]) if name == "add" else term
+        if len(term) == 1:
             return rewriter.make(name, fold.dtype, (total, *term))
         if fold.dtype.kind == "f":
             return rewriter.make("fma", fold.dtype, (*term, total))
@@ -197,7 +198,7 @@ def _reshaped_fold(fold: Value, rewriter: Rewriter) -> Value:
     for position in reversed(range(len(loops))):
         is_blocked = position == 0 and bounds[0].terms
         is_ordered = len(args) > 1 and fold.detail.name != "dot"
-        if not is_blocked and not is_ordered and (n := _divisor(args, loops[position])):
+        if not is_blocked and not is_ordered and (n := divisor_of(args, loops[position])):
             outer, inner, index = _halves(loops[position], n)
             args = rewriter.copy(args, {loops[position]: index})
             loops[position : position + 1] = [outer, inner]

@@ -11,16 +11,19 @@ packs a product's operand a panel at a time, and keeps attention's scores betwee
 
 from collections import defaultdict
 from dataclasses import dataclass
+from math import lcm
 
 from lazyt.codegen.target import Target
 from lazyt.ir import build
 from lazyt.ir.loops import Boxes, Kernel, Schedule, Step
 from lazyt.ir.stages import Array, LibraryCall, Stage
-from lazyt.passes import costs, regions
+from lazyt.passes import costs, regions, tile_model
 from lazyt.passes.register_tiles import product_granules
-from lazyt.passes.tile_model import Member, Model, Tile, product_in
+from lazyt.passes.shape_loops import divisor_of
+from lazyt.passes.tile_model import Member, Model, Tile
 
 MOST_STAGES = 24
+ALIASING = 1024  # rows of such a length in bytes would crowd into a few of a cache's sets
 LINE = 64  # bytes
 
 
@@ -71,15 +74,19 @@ class _Tiler:
             self.group_of |= dict.fromkeys([stage, *packs], group)
 
     def new_group(self, stage: Stage) -> _Group:
-        cycles = costs.cycles_per_point(stage, self.model.target)
-        member = Member(stage, regions.own_region(stage), cycles, product_in(stage))
+        member = tile_model.member(stage, regions.own_region(stage), self.model.target)
         granules = {var: 1 if var.extent > 4 else var.extent for var in stage.loops}
         granules |= dict.fromkeys(stage.loops[-1:], LINE)
         granules |= {var: 1 for var in stage.loops[:1] if len(stage.loops) > 1}
-        if len(stage.loops) == 1 and stage.of_kind("fold") and cycles > LINE:
+        if len(stage.loops) == 1 and stage.of_kind("fold") and member.cycles > LINE:
             granules[stage.loops[0]] = 1
+        for var in stage.loops:
+            granules[var] = lcm(granules[var], divisor_of(stage.stores, var) or 1)
         granules |= product_granules(stage, self.model.target)
         granules |= {var: var.extent for var in stage.ordered}
+        if member.product:  # tiles that share a panel follow each other
+            rows = member.product.rows - member.product.shared
+            granules = dict(sorted(granules.items(), key=lambda item: item[0] in rows))
         return _Group(len(self.result), [member], granules, {}, self.model.time_alone(member), "")
 
     def join(self, stage: Stage, packs: list[Stage], cycles_alone: float) -> str:
@@ -113,13 +120,17 @@ class _Tiler:
     def member(self, members: list[Member], stage: Stage, stays_whole: bool) -> Member:
         readers = [k for k, member in enumerate(members) if member.stage in self.readers[stage]]
         region = regions.needed_region(stage, [members[k][:2] for k in readers])
-        cycles = costs.cycles_per_point(stage, self.model.target)
+        new = tile_model.member(stage, region, self.model.target)
         others = {array for member in members for array in member.stage.inputs}
         shared = sum(array.nbytes for array in stage.inputs if array in others)
-        rereads = min(shared / costs.trips(stage.loops), cycles * self.model.target.vector_bytes)
-        scratch = sum(array.dtype.itemsize for array in stage.outputs)
-        product = product_in(stage)
-        return Member(stage, region, cycles, product, scratch, rereads, readers[0], stays_whole)
+        return new._replace(
+            scratch=sum(array.dtype.itemsize for array in stage.outputs),
+            rereads=min(
+                shared / costs.trips(stage.loops), new.cycles * self.model.target.vector_bytes
+            ),
+            last_reader=readers[0],
+            stays_whole=stays_whole,
+        )
 
 
 def _kernel(group: _Group) -> Kernel:
@@ -136,7 +147,8 @@ def _kernel(group: _Group) -> Kernel:
         else:
             for array in stage.outputs:
                 _make_scratch(array, stage, needed)
-        schedules.append(Schedule(stage, needed))
+        period = 1 if member.stays_whole else regions.period(needed, tiles)
+        schedules.append(Schedule(stage, needed, period=period))
     return Kernel(schedules[::-1], tiles, tiles > 1, boundary=group.boundary)
 
 
@@ -147,6 +159,8 @@ def _make_scratch(array: Array, stage: Stage, boxes: Boxes) -> None:
     per_line = LINE // array.dtype.itemsize
     if shape and per_line < shape[-1] < array.shape[-1]:
         shape[-1] = -(-shape[-1] // per_line) * per_line
+    if len(shape) > 1 and shape[-1] * array.dtype.itemsize % ALIASING == 0:
+        shape[-1] += per_line
     array.role, array.shape = "scratch", tuple(shape)
     array.strides = build.dense_strides(array.shape)
     array.origin = sum(

@@ -9,7 +9,7 @@ from lazyt.ir.index import Var
 from lazyt.ir.stages import Stage
 from lazyt.passes import costs
 from lazyt.passes.regions import Region
-from lazyt.passes.register_tiles import product_of
+from lazyt.passes.register_tiles import product_of, register_tile
 
 MOST_TILES = 1 << 17
 # All in cycles.
@@ -20,7 +20,7 @@ CUT_ROW = 80  # a row that starts a new stream from memory
 STORED_BYTE = 0.2  # written out of the core's caches and read back
 STREAMED_BYTE = 0.04  # read while the CPU is busy multiplying
 PANEL_BYTES = 3  # that a product reads per cycle, which hurts once they have left the cache
-PRODUCT_ROWS = 6
+BEST_EFFICIENCY = 0.9
 
 Tile = dict[Var, int]
 
@@ -28,6 +28,7 @@ Tile = dict[Var, int]
 class Product(NamedTuple):
     rows: frozenset[Var]  # the loops of the factor that is not packed
     columns: frozenset[Var]  # the loops that only the other has
+    shared: frozenset[Var]  # the loops that both have
     row_bytes: int
 
 
@@ -38,13 +39,23 @@ class Member(NamedTuple):
     region: Region
     cycles: float  # per point
     product: Product | None
+    cut_row: float  # cycles for a row, if the tile is narrower than the rows are
     scratch: int = 0  # bytes per point
     rereads: float = 0  # bytes per point that it reads from memory, as another stage does
     last_reader: int = 0
     stays_whole: bool = False  # in memory, for the user or for later kernels
 
 
-def product_in(stage: Stage) -> Product | None:
+def member(stage: Stage, region: Region, target: Target) -> Member:
+    # A fold across rows starts a stream for each of its terms.
+    loads = [load for load in stage.of_kind("load") if load.detail.nbytes > target.l2_bytes]
+    strides = [costs.address_of(load).stride(var) for load in loads for var in stage.loops[-1:]]
+    streams = max(map(costs.fold_trips, stage.of_kind("fold")), default=1) if 1 in strides else 1
+    cycles = costs.cycles_per_point(stage, target)
+    return Member(stage, region, cycles, _product_in(stage), CUT_ROW * streams)
+
+
+def _product_in(stage: Stage) -> Product | None:
     product = product_of(stage.stores)
     if not product or not stage.loops:
         return None
@@ -52,8 +63,9 @@ def product_in(stage: Stage) -> Product | None:
     if (unpacked.variables - packed.variables).isdisjoint(stage.loops):
         return None
     row_bytes = costs.fold_trips(product) * product.dtype.itemsize
+    shared = unpacked.variables & packed.variables | product.indices[0].variables
     rows = unpacked.variables | product.indices[0].variables
-    return Product(rows, packed.variables - rows, row_bytes)
+    return Product(rows, packed.variables - rows, shared, row_bytes)
 
 
 class Model:
@@ -93,7 +105,7 @@ class Model:
 
     def time(self, members: Sequence[Member], tile: Tile) -> float:
         cycles = traffic = rereads = in_products = 0.0
-        live = [0.0] * len(members)
+        live, tiles = [0.0] * len(members), _count(tile)
         for number, member in enumerate(members):
             loops = member.stage.loops
             lengths = [min(var.extent, member.region[var].length(tile)) for var in loops]
@@ -104,19 +116,21 @@ class Model:
                     break
             touches_memory = number in (0, len(members) - 1) and not member.product
             is_cut = touches_memory and run < points and run < loops[-1].extent
-            cycles += CALL + points * member.cycles + points / run * (CUT_ROW if is_cut else ROW)
+            own = CALL + points * member.cycles + points / run * (member.cut_row if is_cut else ROW)
+            repeats = 1 if member.stays_whole else _repeats(member.region, tile)
+            cycles += own * min(1, 1 / repeats + (2 * self.cores - 1) / tiles)
             if member.product:
                 in_products += points * member.cycles
                 cycles += self.product_overhead(member, dict(zip(loops, lengths, strict=True)))
             traffic += points * (member.scratch + member.rereads)
             rereads = max(rereads, points * member.rereads)
-            for moment in range(member.last_reader, number + 1):
+            lifetime = range(member.last_reader, number + 1) if repeats == 1 else range(len(live))
+            for moment in lifetime:
                 live[moment] += points * member.scratch
         per_byte = self.cycles_per_byte(max(live) + rereads)
         cycles += (
             traffic * per_byte + in_products * max(0, per_byte - STORED_BYTE / 2) * PANEL_BYTES
         )
-        tiles = _count(tile)
         if tiles == 1 or cycles * tiles < costs.PARALLEL_CYCLES:
             return KERNEL + cycles * tiles
         # Edge tiles are smaller, but a thread that starts late or runs slow delays the end.
@@ -126,17 +140,18 @@ class Model:
     def product_overhead(self, member: Member, lengths: dict[Var, float]) -> float:
         """Of reading the unpacked factor, and of register tiles that are not full."""
         assert member.product
-        row_loops, column_loops, row_bytes = member.product
+        row_loops, column_loops, _, row_bytes = member.product
         rows = prod(length for var, length in lengths.items() if var in row_loops)
-        columns, lanes = 1.0, 2 * self.target.vector_bytes // member.stage.stores[0].dtype.itemsize
+        columns = 1.0
         for var in reversed(member.stage.loops):
-            if var not in column_loops:
+            columns *= lengths[var] if var in column_loops else 1
+            if var not in column_loops or lengths[var] < var.extent:
                 break
-            columns *= lengths[var]
-        waste = -(-columns // lanes) * lanes / columns if columns > lanes else 1
-        waste *= max(1, PRODUCT_ROWS / rows) ** 0.5
+        height = max(length for var, length in lengths.items() if var in row_loops)
+        itemsize = member.stage.stores[0].dtype.itemsize
+        efficiency, *_ = register_tile(int(height), int(columns), itemsize, self.target)
         busy = prod(lengths.values()) * member.cycles
-        return busy * (waste - 1) + rows * row_bytes * STREAMED_BYTE
+        return busy * (BEST_EFFICIENCY / efficiency - 1) + rows * row_bytes * STREAMED_BYTE
 
     def cycles_per_byte(self, working_set: float) -> float:
         """Of scratch. It rises a little all the way, which leads the search to smaller tiles."""
@@ -145,6 +160,16 @@ class Model:
         if working_set <= self.target.l2_bytes * 0.6:
             return 0.015 + 0.002 * log2(working_set / self.target.l1_bytes / 0.6)
         return STORED_BYTE * (1 + 0.2 * log2(working_set / self.target.l2_bytes / 0.6))
+
+
+def _repeats(region: Region, tile: Tile) -> int:
+    """How many tiles in a row need the same part of the region."""
+    repeats = 1
+    for var, size in reversed(tile.items()):
+        if size < var.extent and any(var in reach.slopes for reach in region.values()):
+            break
+        repeats *= -(-var.extent // size)
+    return repeats
 
 
 def _count(tile: Tile) -> int:

@@ -25,8 +25,8 @@ HORIZONTAL = 24  # instructions to join a vector's lanes
 MOST_LANES = 128
 LIGHT_BODY = 16
 HEAVY_BODY = 160
-MATH_BODY = 400
-MATH_COST = 20
+LONGEST_BODY = 400
+LONG_CHAIN = 20
 LARGE_WORK = 1 << 21
 STENCIL_ROWS = 3
 TRANSPOSED_BYTES = 64  # a whole cache line of each row
@@ -134,17 +134,21 @@ class _Vectoriser:
     def lanes(self, sinks: Sequence[Value], var: Var) -> int:
         values = [value for value in stages.in_order(sinks) if var in value.variables]
         lanes = native = self.native_lanes(sinks, var)
-        strides = [
-            costs.inner_stride(v.indices[0], var) for v in values if v.kind in ("load", "store")
-        ]
+        accesses = [value for value in values if value.kind in ("load", "store")]
+        strides = [costs.inner_stride(access.indices[0], var) for access in accesses]
         is_regular = all(s is not None and abs(s) <= SHUFFLED_STRIDE for s in strides)
         folds = any(value.kind == "fold" for value in values)
         if any(value.kind == "scan" for value in values):
             lanes = min(2 * native, 16)
         elif self.schedule.is_tuned and not var.restless and (is_regular or folds):
             lanes *= self.registers_wide(values)
+            # Shuffles of narrow elements are cheapest on whole registers of them.
+            shuffled = [v for v, s in zip(accesses, strides, strict=True) if s not in (0, 1)]
+            if shuffled and is_regular and sum(map(costs.cost_of, values)) <= HEAVY_BODY / 2:
+                itemsize = min(value.dtype.itemsize for value in shuffled)
+                lanes = max(lanes, min(self.target.vector_bytes // itemsize, 4 * native))
         elif not is_regular:
-            lanes = min(lanes, 16)
+            lanes = min(max(lanes, self.target.vector_bytes // 4), 16)
         if var.restless:
             return lanes
         width = min([self.width(var), *[part.extent for part in clean_parts(sinks, var)]])
@@ -156,9 +160,13 @@ class _Vectoriser:
     def registers_wide(self, values: Sequence[Value]) -> int:
         body = sum(map(costs.cost_of, values))
         folds = sum(value.kind == "fold" for value in values)
-        # A math function is one long chain, which takes four others beside it to keep the CPU busy.
-        has_math = any(costs.cost_of(v) >= MATH_COST and v.dtype.kind == "f" for v in values)
-        if has_math and body <= MATH_BODY and folds < 2 and costs.work(self.stage) >= LARGE_WORK:
+        # A long chain, as in a math function, takes others beside it to keep the CPU busy.
+        chains: dict[Value, float] = {}
+        for value in values:
+            before = max([chains.get(source, 0) for source in value.sources], default=0)
+            chains[value] = before + costs.cost_of(value) * (value.dtype.kind == "f")
+        is_chain = max(chains.values(), default=0) >= LONG_CHAIN and body <= LONGEST_BODY
+        if is_chain and folds < 4 and costs.work(self.stage) >= LARGE_WORK:
             return 4
         if body <= LIGHT_BODY and folds < 2:
             return 8 if folds and body <= LIGHT_BODY / 2 else 4
@@ -199,7 +207,7 @@ class _Vectoriser:
         if vector.restless or (rows and rows.restless):
             return
         columns = min([self.width(vector), *[p.extent for p in clean_parts([product], vector)]])
-        height, self.schedule.lanes[vector] = register_tiles.register_tile(
+        _, height, self.schedule.lanes[vector] = register_tiles.register_tile(
             self.typical_width(rows) if rows else 1, columns, itemsize, self.target
         )
         if rows and (height := min(height, self.width(rows))) > 1:

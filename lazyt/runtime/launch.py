@@ -28,6 +28,7 @@ class Step(NamedTuple):
     constants: Sequence[int]  # the same for every tile
     slots: Sequence[int]
     offsets: np.ndarray
+    period: int = 1  # it does the same on each run of this many tiles, and may be run just once
 
 
 class Kernel(NamedTuple):
@@ -98,10 +99,10 @@ def _pack_kernel(kernel: Kernel) -> bytes:
 
 
 def _pack_step(step: Step, tiles: int) -> bytes:
-    function, constants, slots, offsets = step
+    function, constants, slots, offsets, period = step
     if offsets.shape != (tiles, len(slots)):
         raise ValueError(f"expected offsets of shape {tiles, len(slots)}, but got {offsets.shape}")
-    head = _pack(function.address, len(slots), len(constants), *constants, *slots)
+    head = _pack(function.address, len(slots), len(constants), period, *constants, *slots)
     return _record(head, offsets.astype(np.int64, copy=False).tobytes())
 
 

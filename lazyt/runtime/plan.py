@@ -93,7 +93,8 @@ class _Linker:
         for number, word in enumerate(function.words):
             slot, offsets[:, number] = self.word(kernel, schedule, word)
             slots.append(slot)
-        return launch.Step(functions([function.ir])[0], function.constants, slots, offsets)
+        (library,) = functions([function.ir])
+        return launch.Step(library, function.constants, slots, offsets, schedule.period)
 
     def word(self, kernel: Kernel, schedule: Schedule, word: Word) -> tuple[int, Any]:
         match word:

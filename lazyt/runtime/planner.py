@@ -79,7 +79,7 @@ def lower(structure: Structure, choice: Choice) -> "Lowered":
         from lazyt.ir.verifier import verify
 
         print(format_graph(roots), file=sys.stderr)
-        verify(pipeline.fold(roots))
+        verify(pipeline.fold(roots), with_data=False)
     # Tiles are sized by the machine's cores, so the number of threads in use changes no plan.
     return pipeline.lower(roots, choice.donated, target.current(), max(2, available_cores()))
 

@@ -13,6 +13,7 @@ from lazyt.codegen import driver, target
 from lazyt.codegen.jit import Library
 from lazyt.runtime import functions, memory, pages, threads
 
+HUGE_SCRATCH = 128 << 10
 MAX_KEPT_SCRATCH = 8 << 20  # per thread; a larger area is allocated for each run
 
 
@@ -54,6 +55,8 @@ def crew(parallel: bool, scratch_bytes: int) -> Crew:
         areas = [memory.allocate(nbytes) for _ in range(size if parallel else 1)]
         return _crew([(area.address, area) for area in areas], nbytes)
     nbytes = max(kept.scratch_bytes, 1 << max(scratch_bytes - 1, 0).bit_length())
+    if nbytes >= HUGE_SCRATCH:  # on small pages, its lines would fall unevenly in the cache's sets
+        nbytes = max(nbytes, pages.HUGE_PAGE)
     _POOL.crew = _crew([pages.ordinary(nbytes) for _ in range(size)], nbytes)
     return _POOL.crew
 
