@@ -17,12 +17,11 @@ from typing import Any
 from lazyt.codegen.arithmetic import element_type
 from lazyt.codegen.builder import Builder, Register, Type
 from lazyt.codegen.indices import Indexer
+from lazyt.codegen.target import LINE, SHUFFLED_STRIDE
 from lazyt.ir.index import Index
 from lazyt.ir.loops import Schedule
 from lazyt.ir.stages import Array, Value
 
-LINE = 64  # bytes
-SHUFFLED_STRIDE = 4
 SHUFFLE_BYTES = 16  # cheap shuffles stay within this many
 
 
@@ -84,8 +83,8 @@ class Accesses:
         if stride > 0 and (place := self._place_in_run(load, stride)) is not None:
             whole = self._read(array, index - place, lanes * stride)
             # All at once: LLVM takes a vector of odd length apart if it lives across a branch.
-            picks = [range(first, lanes * stride, stride) for first in range(stride)]
-            return [self.b.shuffle(whole, whole, pick) for pick in picks][place]
+            columns = [range(first, lanes * stride, stride) for first in range(stride)]
+            return [self.b.shuffle(whole, whole, picks) for picks in columns][place]
         lowest, span = min(0, (lanes - 1) * stride), (lanes - 1) * abs(stride) + 1
         starts = [min(start, span - lanes) for start in range(0, span, lanes)]
         whole = _joined(self.b, [self._read(array, index + lowest + s, lanes) for s in starts])

@@ -120,7 +120,9 @@ def divide_whole_numbers(b: Builder, numbers: Register, divisor: Register) -> Re
     x, d, r = (Value(b, b.splat(part, lanes)) for part in (numbers, divisor, reciprocal))
     estimate = x * r
     quotient = Variable(fma(-fma(estimate, d, -x), r, estimate).register)
-    is_extreme = b.binary("or", b.compare("ult", divisor, 2.0**-40), b.compare("ugt", divisor, 2.0**40))
+    is_extreme = b.binary(
+        "or", b.compare("ult", divisor, 2.0**-40), b.compare("ugt", divisor, 2.0**40)
+    )
     with b.when(is_extreme, [quotient], rarely=True):
         quotient.value = (x / d).register
     return quotient.value

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from lazyt.codegen import arithmetic
-from lazyt.codegen.access import LINE, Accesses, memory_element
+from lazyt.codegen.access import Accesses, memory_element
 from lazyt.codegen.accumulators import Accumulator, Running, accumulator
 from lazyt.codegen.arguments import Arguments, Bound, Scalar, Word
 from lazyt.codegen.builder import I64, PTR, Builder, Register, Type, Variable, constant
 from lazyt.codegen.indices import Indexer
-from lazyt.codegen.target import Target
+from lazyt.codegen.target import LINE, Target
 from lazyt.ir import dtypes
 from lazyt.ir.index import Var
 from lazyt.ir.loops import Block, Loop, Reduction, Schedule, Span

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from lazyt import settings
 
+LINE = 64  # bytes in a cache line
+SHUFFLED_STRIDE = 4  # lanes up to this far apart are loaded whole and shuffled
+
 _V1 = frozenset({"sse2"})
 _V2 = _V1 | {"cx16", "popcnt", "sahf", "sse3", "ssse3", "sse4.1", "sse4.2"}
 _V3 = _V2 | {"avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"}

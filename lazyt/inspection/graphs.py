@@ -73,7 +73,9 @@ def _op(node: Node, subject: Subject, names: dict[int, str]) -> dict[str, Any]:
     if isinstance(op, graph.Buffer):
         label = names[node.data]
     elif kind == "scalar":
-        value = subject.scalars[node.data] if isinstance(op, graph.Const) else op.value
+        value = (
+            op.value if isinstance(op, graph.Literal | graph.Extent) else subject.scalars[node.data]
+        )
         name, label = "scalar", f"{value:.6g}" if isinstance(value, float) else str(value)
     shape, dtype = op.results[0][:2] if isinstance(op, graph.Call) else (op.shape, op.dtype)
     return {

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 Bounds = tuple[Any, Any]  # least and greatest: integers, or arrays with an entry per tile
+RESTLESS_EXTENT = 1024
 NO_VARIABLES: frozenset["Var"] = frozenset()
 
 
@@ -43,6 +44,10 @@ class Var(_Expression):
     @property
     def extent(self) -> int:
         return self.high + 1 - self.low
+
+    @property
+    def assumed_extent(self) -> int:
+        return RESTLESS_EXTENT if self.restless else self.extent
 
     @property
     def index(self) -> "Index":

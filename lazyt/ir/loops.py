@@ -68,6 +68,17 @@ class Schedule:
     streams: bool = False  # whether its stores should bypass the cache
     nest: Loop | Block | None = None
 
+    def fewest_steps(self, var: Var) -> int:
+        """That one of the stage's loops takes in any tile, or that a fold's loop takes."""
+        if var.restless or var not in self.boxes:
+            return var.assumed_extent
+        low, high = self.boxes[var]
+        return int((high - low).min()) + 1
+
+    def usual_steps(self, var: Var) -> int:
+        low, high = self.boxes[var]
+        return int(high[0] - low[0]) + 1
+
 
 @dataclass(eq=False)
 class Kernel:

@@ -219,6 +219,13 @@ class Rewriter:
         return self._known[key]
 
 
+def jammed(sinks: Sequence[Value], var: Var, steps: int) -> tuple[Var, list[Value]]:
+    """The sinks for several steps of the loop at once, and the counter of the first of them."""
+    first, rewriter = var.within(0, var.extent - steps + 1), Rewriter()
+    copies = [rewriter.copy(sinks, {var: first.index + step}) for step in range(steps)]
+    return first, [sink for copy in copies for sink in copy]
+
+
 @dataclass(eq=False)
 class Stage:
     loops: list[Var]

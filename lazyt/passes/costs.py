@@ -10,11 +10,27 @@ from lazyt.ir.stages import Stage, Value, in_order, sibling_folds, terms_of
 
 FREE = frozenset({"scalar", "literal", "after", "fold"})
 PAD_BENDS = frozenset({"clamp", "mirror", "mod"})
+LARGE_WORK = 1 << 21  # instructions that repay longer code with a longer compile
 PARALLEL_CYCLES = 20_000  # below this, a second thread is not worth waking
 
 
 def trips(loops: Iterable[Var]) -> int:
     return prod(var.extent for var in loops)
+
+
+def assumed_trips(loops: Iterable[Var]) -> int:
+    return prod(var.assumed_extent for var in loops)
+
+
+def power_of_two(at_most: float) -> int:
+    return 1 << max(int(at_most).bit_length() - 1, 0)
+
+
+def native_lanes(sinks: Sequence[Value], var: Var, target: Target) -> int:
+    """How many of the widest values that vary along the loop fit a register."""
+    values = [value for value in in_order(sinks) if var in value.variables]
+    sizes = [v.dtype.itemsize for v in values if v.kind not in ("index", "fold", "store")]
+    return target.vector_bytes // max(sizes, default=4)
 
 
 def fold_trips(fold: Value) -> int:

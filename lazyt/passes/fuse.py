@@ -140,7 +140,7 @@ class _Fusion:
         if isinstance(op, graph.Contract) and not _fits_as_epilogue(node, requests):
             return "a product needs loops of its own shape"
         hoists = not isinstance(op, graph.Reduce | graph.Contract) and not profile.folds
-        times = sum(_evaluations(*key, r, hoists) for key, r in requests.items()) / node.size
+        times = sum(_evaluations(h, at, r, hoists) for (h, at), r in requests.items()) / node.size
         is_huge = node.nbytes > 1 << 24 and node.size > 16 * profile.largest_input
         if (times - 1) * profile.cost > (HUGE_STORE_COST if is_huge else STORE_COST):
             return f"each element would be computed {times:.3g} times"

@@ -34,7 +34,7 @@ class _Axes(NamedTuple):
 
 
 def pack_products(roots: list[Node]) -> list[Node]:
-    packed = graph.rewrite(roots, lambda node: _packed(_as_product(node)))
+    packed = graph.rewrite(roots, lambda node: _packed_pairs(_packed(_as_product(node))))
     return roots if packed == roots else fold_views(packed)
 
 
@@ -91,6 +91,35 @@ def _packed(node: Node) -> Node:
     else:
         a = _without_borders(a, summed_innermost=True)
     return build.contract(a, b, node.op.axes)
+
+
+def _packed_pairs(node: Node) -> Node:
+    """A reduction over all pairs of rows, such as their distances, wants a product's layout too."""
+    if not isinstance(node.op, graph.Reduce) or node.inputs[0].size < LEAST_WORK:
+        return node
+    term, summed = node.inputs[0], list(node.op.axes)
+    kept = [axis for axis, size in enumerate(term.shape) if size > 1 and axis not in summed]
+    if not kept or term.shape[kept[-1]] < 2 * LEAST_COLUMNS or term.size <= DEEP * node.size:
+        return node
+    inside, operands = [term], set()
+    for each in inside:  # which grows
+        if isinstance(each.op, graph.Map) and each.shape == term.shape and len(inside) < DEEP:
+            inside += [source for source in each.inputs if source not in inside]
+        else:
+            operands.add(each)
+    replaced = {}
+    for x in [x for x in operands if x.size * 4 * LEAST_REUSE <= term.size]:
+        aligned = build.reshape(x, (1,) * (len(term.shape) - len(x.shape)) + x.shape)
+        has_all = all(aligned.shape[axis] > 1 for axis in (*summed, kept[-1]))
+        if has_all and summed[-1] > kept[-1] and x.nbytes <= 2 * COMPACT_BYTES:
+            replaced[x] = _pack(aligned, [*summed, kept[-1]], is_panel=False)
+    if not replaced:
+        return node
+    for each in graph.topological([term]):
+        if each in inside and each not in operands:
+            sources = [replaced.get(source, source) for source in each.inputs]
+            replaced[each] = build.node(each.op, *sources, data=each.data)
+    return build.node(node.op, replaced[term])
 
 
 def _without_borders(x: Node, summed_innermost: bool) -> Node:

@@ -13,7 +13,6 @@ TILES_PER_CORE = 16
 TILE_CYCLES = 8_000
 MEMORY_CYCLES = 0.1  # per byte
 SHORTEST_ROW = 512  # elements; shorter pieces of rows defeat the prefetcher
-TRANSPOSED_SIDE = 256
 
 
 def parallelise(steps: list[Step], target: Target, cores: int) -> list[Step]:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from lazyt.codegen.target import LINE
 from lazyt.ir import stages
 from lazyt.ir.index import Index, Var
 from lazyt.ir.loops import Block, Kernel, Loop, Reduction, Schedule, Span, Step
@@ -21,7 +22,6 @@ from lazyt.passes import costs
 
 MOST_PARTS = 8
 MOST_COPIED = 600  # instructions in all the parts of a loop
-LINE = 64  # bytes
 ALIGNED_STEPS = 12  # in a loop that gains more from alignment than its extra step costs
 SUM_BLOCK = 16  # terms that a lane adds up before they move to the wider total
 PRODUCT_BLOCK = 512
@@ -102,9 +102,8 @@ class _Nester:
             return self.block(sinks, in_vector)
         var, jam = self.stage.loops[depth], self.schedule.jams.get(self.stage.loops[depth])
         if jam:
-            first, rewriter = var.within(0, var.extent - jam + 1), Rewriter()
-            copies = [rewriter.copy(sinks, {var: first.index + step}) for step in range(jam)]
-            body = self.stage_loops([s for copy in copies for s in copy], depth + 1, in_vector)
+            first, copies = stages.jammed(sinks, var, jam)
+            body = self.stage_loops(copies, depth + 1, in_vector)
             return Loop(var, (), [Span(first, body)], step=jam, overlaps=True)
         lanes = self.schedule.lanes.get(var, 1)
         loop = Loop(var, (), [], step=lanes, is_vector=lanes > 1, overlaps=self.overlaps)
@@ -130,8 +129,8 @@ class _Nester:
                 return False
             if store.indices[0].stride(var) != 1 or loop.step * store.dtype.itemsize < LINE:
                 return False
-        low, high = self.schedule.boxes[loop.var]
-        return self.schedule.streams or bool(high[0] - low[0] >= ALIGNED_STEPS * loop.step)
+        is_long = self.schedule.usual_steps(loop.var) > ALIGNED_STEPS * loop.step
+        return is_long or self.schedule.streams
 
     def parts(self, sinks: list[Value], loop: Loop) -> list[Var]:
         var = loop.var
@@ -206,10 +205,9 @@ class _Nester:
             if all(len(fold.args) == 1 or fold.detail.name == "dot" for fold in folds):
                 parts = self.parts(terms, loop)
         elif self.is_inner_product_loop(folds, var) and vector is None:
-            first, rewriter = var.within(0, var.extent - PRODUCT_UNROLL + 1), Rewriter()
-            copies = [rewriter.copy(terms, {var: first.index + k}) for k in range(PRODUCT_UNROLL)]
+            first, copies = stages.jammed(terms, var, PRODUCT_UNROLL)
             loop.step, loop.flush_every = PRODUCT_UNROLL, loop.flush_every // PRODUCT_UNROLL
-            loop.spans = [Span(first, self.block([t for copy in copies for t in copy], in_vector))]
+            loop.spans = [Span(first, self.block(copies, in_vector))]
             if var.extent % PRODUCT_UNROLL or bounds[0].terms:
                 loop.rest = self.block(terms, in_vector)
             return loop

@@ -12,6 +12,7 @@ from lazyt.passes.fold_views import fold_views
 from lazyt.passes.fuse import fuse
 from lazyt.passes.generalise import generalise
 from lazyt.passes.hint_caches import hint_caches
+from lazyt.passes.jam import jam
 from lazyt.passes.pack_products import pack_products
 from lazyt.passes.parallelise import parallelise
 from lazyt.passes.partition import partition
@@ -53,6 +54,7 @@ def lower(roots: list[Node], donated: Collection[int], target: Target, cores: in
     steps = place_writes(steps, results, donated)
     steps = shape_loops(steps)
     steps = vectorise(steps, target)
+    steps = jam(steps, target)
     steps = parallelise(steps, target, cores)
     steps = hint_caches(steps, target)
     steps = partition(steps)

@@ -6,10 +6,10 @@ t0 = f(x);  t1 = g(t0);  t2 = h(t1);  y = k(t2)      =>      t0 and t2 share a b
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from lazyt.codegen.target import LINE
 from lazyt.ir.loops import Kernel, Step
 from lazyt.ir.stages import Array
 
-LINE = 64
 PAGE = 4096
 
 

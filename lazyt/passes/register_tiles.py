@@ -8,7 +8,8 @@ from lazyt.codegen.target import Target
 from lazyt.ir.index import Var
 from lazyt.ir.stages import Stage, Value, sibling_folds
 
-MOST_ROWS = 12  # each needs an address register
+MOST_ROWS = 12
+ADDRESS_REGISTERS = 8  # each row needs one, or an extra load
 
 
 def product_of(sinks: Sequence[Value]) -> Value | None:
@@ -43,6 +44,7 @@ def register_tile(rows: int, columns: int, itemsize: int, target: Target) -> Reg
         for height in range(1, min(rows, MOST_ROWS, (target.registers - spare) // vectors - 1) + 1):
             # A step has these many multiplies and loads, and a multiply takes 8 slots to finish.
             slots = max(height * vectors, 1.3 * (height + vectors), 8) + 1.5
+            slots += max(0, height - ADDRESS_REGISTERS)
             steps = -(-rows // height) * -(-columns // lanes)
             options.append(RegisterTile(rows * columns / native / (steps * slots), height, lanes))
     return max(options)

@@ -10,7 +10,6 @@ for x in 0..8:  out[x] = a[x % 2, x // 2]                =>   for x in 0..4:
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import pairwise, product
-from math import prod
 
 from lazyt.ir import stages
 from lazyt.ir.index import ZERO, Bend, Index, Var, fixed
@@ -18,11 +17,10 @@ from lazyt.ir.loops import Kernel, Schedule, Step
 from lazyt.ir.stages import Rewriter, Value
 from lazyt.passes import costs
 
-ASSUMED_EXTENT = 1024  # of a restless loop
 TUNED_WORK = 1 << 14
 TINY_LOOP = 4
-SHORT_FOLD = 16
-SHORT_WINDOW = 32  # a fold over several axes, which would leave vectors nearly empty
+SMALL_LOOP = 7  # unrolled only if its body does enough to repay the shuffles
+SHORT_FOLD = 32
 MOST_UNROLLED = 400  # instructions
 
 
@@ -34,11 +32,7 @@ def shape_loops(steps: list[Step]) -> list[Step]:
     return steps
 
 
-def assumed_extent(var: Var) -> int:
-    return ASSUMED_EXTENT if var.restless else var.extent
-
-
-def is_uncut(schedule: Schedule, var: Var) -> bool:
+def _is_uncut(schedule: Schedule, var: Var) -> bool:
     low, high = schedule.boxes[var]
     return not low.any() and bool((high == var.high).all())
 
@@ -47,7 +41,7 @@ def _shape(schedule: Schedule) -> None:
     stage = schedule.stage
     loops = [*stage.loops, *[var for fold in stage.of_kind("fold") for var in fold.detail.loops]]
     schedule.is_tuned = any(var.restless for var in loops) or costs.work(stage) >= TUNED_WORK
-    unrolls = schedule.is_tuned and prod(map(assumed_extent, stage.loops)) >= 4 * SHORT_FOLD
+    unrolls = schedule.is_tuned and costs.assumed_trips(stage.loops) >= 2 * SHORT_FOLD
     rewriter = Rewriter()
 
     def rule(value: Value) -> Value:
@@ -131,7 +125,7 @@ def _merge_one(schedule: Schedule) -> bool:
     for outer, inner in pairwise(stage.loops):
         if (
             (outer in stage.ordered) == (inner in stage.ordered)
-            and is_uncut(schedule, inner)
+            and _is_uncut(schedule, inner)
             and _can_merge(stage.stores, outer, inner)
         ):
             both, mapping = _merged(outer, inner)
@@ -147,12 +141,13 @@ def _unroll_one(schedule: Schedule) -> bool:
     stage = schedule.stage
     values = stages.in_order(stage.stores)
     addresses = [value.indices[0] for value in values if value.kind in ("load", "store")]
+    is_busy = costs.instructions(stage.stores) > 2 * SMALL_LOOP
     for var in reversed(stage.loops):
         others = [other for other in stage.loops if other != var]
         if (
-            assumed_extent(var) <= TINY_LOOP
+            var.assumed_extent <= (SMALL_LOOP if is_busy else TINY_LOOP)
             and not stage.ordered
-            and is_uncut(schedule, var)
+            and _is_uncut(schedule, var)
             and var.extent * sum(map(costs.cost_of, values)) <= 2 * MOST_UNROLLED
             and (
                 (var == stage.loops[-1] and others)
@@ -168,11 +163,12 @@ def _unroll_one(schedule: Schedule) -> bool:
 
 def _unrolled(fold: Value, rewriter: Rewriter) -> Value | None:
     name, loops = fold.detail.name, fold.detail.loops
-    terms = prod(map(assumed_extent, loops))
+    terms = costs.assumed_trips(loops)
     if (
         name not in ("add", "mul", "max", "min", "dot")
         or fold.indices[0].terms
-        or terms > (SHORT_FOLD if len(loops) == 1 else SHORT_WINDOW)
+        or terms > SHORT_FOLD
+        or (terms > TINY_LOOP and any(v.kind == "after" for v in stages.in_order(fold.args)))
         or terms * costs.instructions(fold.args) > MOST_UNROLLED
         or (name == "dot" and terms > TINY_LOOP and all(arg.kind == "load" for arg in fold.args))
     ):

@@ -13,7 +13,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from math import lcm
 
-from lazyt.codegen.target import Target
+from lazyt.codegen.target import LINE, Target
 from lazyt.ir import build
 from lazyt.ir.loops import Boxes, Kernel, Schedule, Step
 from lazyt.ir.stages import Array, LibraryCall, Stage
@@ -24,7 +24,6 @@ from lazyt.passes.tile_model import Member, Model, Tile
 
 MOST_STAGES = 24
 ALIASING = 1024  # rows of such a length in bytes would crowd into a few of a cache's sets
-LINE = 64  # bytes
 
 
 @dataclass(eq=False)

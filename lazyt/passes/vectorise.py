@@ -1,35 +1,29 @@
-"""Choose each stage's vector loop and its width, and the outer loop whose steps share a body.
+"""Choose each stage's vector loop and its width.
 
     for i:  out[i] = sum(x[i, r] for r in 0..1000)     vectors run along r
     for j:  out[j] = sum(x[r, j] for r in 0..1000)     vectors run along j
-    for m, n:  c[m, n] = dot(a[m, r], b[r, n])         along n, for six m at a time
-    for y, x:  out[y, x] = a[x, y]                     along x, for several y, which load as a block
 
 A vector is often several registers wide, which gives the CPU independent chains to overlap.
 """
 
 from collections.abc import Sequence
-from math import prod
 
-from lazyt.codegen.target import Target
+from lazyt.codegen.target import SHUFFLED_STRIDE, Target
 from lazyt.ir import stages
 from lazyt.ir.index import Var
 from lazyt.ir.loops import Kernel, Schedule, Step
 from lazyt.ir.stages import Value
-from lazyt.passes import costs, register_tiles
+from lazyt.passes import costs
+from lazyt.passes.costs import LARGE_WORK, power_of_two
 from lazyt.passes.partition import clean_parts
-from lazyt.passes.shape_loops import assumed_extent
 
-SHUFFLED_STRIDE = 4
 HORIZONTAL = 24  # instructions to join a vector's lanes
 MOST_LANES = 128
+# Sizes of a loop's body, in instructions.
 LIGHT_BODY = 16
 HEAVY_BODY = 160
-LONGEST_BODY = 400
+LONG_BODY = 400
 LONG_CHAIN = 20
-LARGE_WORK = 1 << 21
-STENCIL_ROWS = 3
-TRANSPOSED_BYTES = 64  # a whole cache line of each row
 
 Choices = dict[Var, list[Value]]  # each vector loop, and the values that it computes
 
@@ -40,10 +34,6 @@ def vectorise(steps: list[Step], target: Target) -> list[Step]:
             for schedule in kernel.schedules:
                 _Vectoriser(schedule, target).choose()
     return steps
-
-
-def _power_of_two(at_most: float) -> int:
-    return 1 << max(int(at_most).bit_length() - 1, 0)
 
 
 class _Vectoriser:
@@ -65,27 +55,13 @@ class _Vectoriser:
         for var, sinks in choices.items():
             if (lanes := self.lanes(sinks, var)) > 1:
                 self.schedule.lanes[var] = lanes
-        if self.schedule.is_tuned and not stage.ordered and not stage.reads_its_output:
-            self.jam()
-
-    def width(self, var: Var) -> int:
-        """How many steps the loop takes, at least."""
-        if var.restless or var not in self.schedule.boxes:
-            return assumed_extent(var)
-        low, high = self.schedule.boxes[var]
-        return int((high - low).min()) + 1
-
-    def native_lanes(self, sinks: Sequence[Value], var: Var) -> int:
-        values = [v for v in stages.in_order(sinks) if var in v.variables and v.kind != "index"]
-        sizes = [value.dtype.itemsize for value in values if value.kind not in ("fold", "store")]
-        return self.target.vector_bytes // max(sizes, default=4)
 
     def along(
         self, sinks: Sequence[Value], var: Var, inner: Sequence[Var]
     ) -> tuple[float, Choices]:
         """The cost of one element if vectors run along `var`."""
-        width = self.width(var)
-        lanes = min(self.native_lanes(sinks, var), _power_of_two(width))
+        width = self.schedule.fewest_steps(var)
+        lanes = min(costs.native_lanes(sinks, var, self.target), power_of_two(width))
         steps = -(-width // lanes) + (0.5 if var in inner else 1)
         return self.cost(sinks, var, lanes, inner) * steps / width, {var: list(sinks)}
 
@@ -105,9 +81,7 @@ class _Vectoriser:
 
     def terms(self, fold: Value) -> int:
         is_blocked = fold.indices[0].terms
-        return (
-            costs.fold_trips(fold) if is_blocked else prod(map(assumed_extent, fold.detail.loops))
-        )
+        return costs.fold_trips(fold) if is_blocked else costs.assumed_trips(fold.detail.loops)
 
     def cost(self, sinks: Sequence[Value], var: Var, lanes: int, inner: Sequence[Var]) -> float:
         total = self.straight_cost(sinks, var, lanes, inner)
@@ -128,12 +102,12 @@ class _Vectoriser:
                 cost = max(1, abs(stride or 0)) if is_shuffled else 1.5 * lanes
                 cost *= 1 if value.kind == "load" or stride == 1 else 1.5
             is_hoisted = inner and value.variables.isdisjoint(inner)
-            total += cost / prod(map(assumed_extent, inner)) if is_hoisted else cost
+            total += cost / costs.assumed_trips(inner) if is_hoisted else cost
         return total
 
     def lanes(self, sinks: Sequence[Value], var: Var) -> int:
         values = [value for value in stages.in_order(sinks) if var in value.variables]
-        lanes = native = self.native_lanes(sinks, var)
+        lanes = native = costs.native_lanes(sinks, var, self.target)
         accesses = [value for value in values if value.kind in ("load", "store")]
         strides = [costs.inner_stride(access.indices[0], var) for access in accesses]
         is_regular = all(s is not None and abs(s) <= SHUFFLED_STRIDE for s in strides)
@@ -151,8 +125,10 @@ class _Vectoriser:
             lanes = min(max(lanes, self.target.vector_bytes // 4), 16)
         if var.restless:
             return lanes
-        width = min([self.width(var), *[part.extent for part in clean_parts(sinks, var)]])
-        lanes = min(lanes, MOST_LANES, _power_of_two(width))
+        width = min(
+            [self.schedule.fewest_steps(var), *[part.extent for part in clean_parts(sinks, var)]]
+        )
+        lanes = min(lanes, MOST_LANES, power_of_two(width))
         while lanes > native and -width % lanes > width / 8:
             lanes //= 2
         return lanes
@@ -165,97 +141,9 @@ class _Vectoriser:
         for value in values:
             before = max([chains.get(source, 0) for source in value.sources], default=0)
             chains[value] = before + costs.cost_of(value) * (value.dtype.kind == "f")
-        is_chain = max(chains.values(), default=0) >= LONG_CHAIN and body <= LONGEST_BODY
+        is_chain = max(chains.values(), default=0) >= LONG_CHAIN
         if is_chain and folds < 4 and costs.work(self.stage) >= LARGE_WORK:
-            return 4
+            return 4 if body <= LONG_BODY else 2 if body <= 3 * LONG_BODY else 1
         if body <= LIGHT_BODY and folds < 2:
             return 8 if folds and body <= LIGHT_BODY / 2 else 4
         return 2 if body <= HEAVY_BODY and folds < 4 else 1
-
-    def jam(self) -> None:
-        stage, lanes = self.stage, self.schedule.lanes
-        vector = next((var for var in stage.loops if var in lanes), None)
-        if product := register_tiles.product_of(stage.stores):
-            self.jam_product(product, vector)
-        elif vector and not stage.of_kind("fold"):
-            self.jam_transpose(vector)
-            if not self.schedule.jams and len(stage.loops) > 1 and vector == stage.loops[-1]:
-                self.jam_stencil(stage.loops[-2], vector)
-
-    def jam_stencil(self, rows: Var, vector: Var) -> None:
-        """Neighbouring rows of a stencil share most of their loads."""
-        stores, height = self.stage.stores, STENCIL_ROWS
-        if rows.restless or self.width(rows) < 2 * height or costs.work(self.stage) < LARGE_WORK:
-            return
-        first, rewriter = rows.within(0, rows.extent - height + 1).index, stages.Rewriter()
-        jammed = [s for k in range(height) for s in rewriter.copy(stores, {rows: first + k})]
-        one, all_ = (
-            sum(v.kind == "load" and vector in v.variables for v in stages.in_order(sinks))
-            for sinks in (stores, jammed)
-        )
-        if all_ <= 0.8 * height * one and costs.instructions(jammed) <= 2 * HEAVY_BODY:
-            self.schedule.jams[rows] = height
-            native = self.native_lanes(stores, vector)
-            self.schedule.lanes[vector] = min(self.schedule.lanes[vector], 2 * native)
-
-    def jam_product(self, product: Value, vector: Var | None) -> None:
-        loops, itemsize = self.stage.loops, product.dtype.itemsize
-        if not vector:
-            self.jam_dot_products(product)
-            return
-        rows = register_tiles.row_loop(product, loops, vector)
-        if vector.restless or (rows and rows.restless):
-            return
-        columns = min([self.width(vector), *[p.extent for p in clean_parts([product], vector)]])
-        _, height, self.schedule.lanes[vector] = register_tiles.register_tile(
-            self.typical_width(rows) if rows else 1, columns, itemsize, self.target
-        )
-        if rows and (height := min(height, self.width(rows))) > 1:
-            self.schedule.jams[rows] = height
-
-    def jam_dot_products(self, product: Value) -> None:
-        """Sums along vectors: several at once hide each other's latency, and share factors."""
-        stage, jams = self.stage, self.schedule.jams
-        free = [v for v in stage.loops if not v.restless and v not in product.indices[0].variables]
-        own = [
-            [var for var in free if var in factor.variables and var not in other.variables][-1:]
-            for factor, other in (product.args, product.args[::-1])
-        ]
-        pair = sorted([*own[0], *own[1]] or free[-1:], key=self.width)
-        budget = (self.target.registers - 4) // len(stage.stores)
-        if len(pair) == 2:  # the larger operand passes once, while the smaller stays in cache
-            stage.loops = [var for var in stage.loops if var != pair[0]] + pair[:1]
-            steps = -(-self.width(pair[0]) // 4)
-            jams[pair[0]] = max(1, min(budget, -(-self.width(pair[0]) // steps)))
-            budget //= jams[pair[0]]
-        for var in pair[-1:]:
-            jams[var] = max(1, min(self.width(var), budget, 4))
-            budget //= jams[var]
-        self.schedule.jams = {var: steps for var, steps in jams.items() if steps > 1}
-        native = self.target.vector_bytes // product.dtype.itemsize
-        for var in self.schedule.lanes.keys() & product.detail.loops:
-            self.schedule.lanes[var] = min(self.schedule.lanes[var], native * _power_of_two(budget))
-
-    def typical_width(self, var: Var) -> int:
-        low, high = self.schedule.boxes[var]
-        return int(high[0] - low[0]) + 1
-
-    def jam_transpose(self, vector: Var) -> None:
-        values = stages.in_order(self.stage.stores)
-        for load in [value for value in values if value.kind == "load"]:
-            address = load.indices[0]
-            if abs(address.stride(vector) or 0) <= SHUFFLED_STRIDE:
-                continue
-            rows = next((var for var in self.stage.loops if address.stride(var) == 1), None)
-            if not rows or rows.restless:
-                continue
-            height = min(
-                TRANSPOSED_BYTES // load.dtype.itemsize, 16, _power_of_two(self.width(rows))
-            )
-            while height * sum(map(costs.cost_of, values)) > 2 * HEAVY_BODY:
-                height //= 2
-            if height * load.dtype.itemsize >= 16:
-                self.schedule.jams[rows] = height
-                if height <= min(self.width(vector), 16) and not vector.restless:
-                    self.schedule.lanes[vector] = max(height, self.schedule.lanes[vector])
-                return
