@@ -208,9 +208,13 @@ class TestAccuracy:
 
     @pytest.mark.parametrize(("scale", "mean"), [(0.5, 1e6), (1e28, 0), (1e-28, 0)])
     def test_deviations_neither_cancel_nor_leave_the_range(self, scale, mean):
-        # The mean is exact in float32, since torch measures deviations from the rounded one.
-        a = np.tile(np.arange(5) * scale + mean, 17).astype(np.float32)
-        close(lt.tensor(a).std(), a.astype(np.float64).std(ddof=1))
+        a, x = lanes(np.arange(5) * scale + mean)
+        exact = a.astype(np.float64)
+        close(x.expand(2, LANES).std(1), [exact.std(ddof=1)] * 2)
+        close(lt.tensor(exact).std(), exact.std(ddof=1))
+        # Like torch, a lone float32 result measures from the mean as rounded to float32.
+        deviations = exact - np.float32(exact.mean())
+        close(x.std(), np.sqrt((deviations**2).sum() / (LANES - 1)))
 
     def test_two_ops_are_never_one_fma(self):
         (a, x), (b, y) = lanes([1 / 3, 4097.0, 1e10]), lanes([0.7, 4099.0, 1.1])

@@ -7,6 +7,7 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -90,11 +91,15 @@ def bandwidth(read: int, written: int, seconds: float) -> float:
 def import_seconds(repeats: int) -> dict[str, float]:
     """The median time of `import numpy` and of `import lazyt`, each in a new process."""
     times: dict[str, list[float]] = {"numpy": [], "lazyt": []}
-    for name in list(times) * repeats:
-        code = f"from time import perf_counter as now; t = now(); import {name}; print(now() - t)"
-        command = [sys.executable, "-P", "-c", code]
-        times[name].append(float(subprocess.check_output(command, env=child_environment())))
-    return {name: statistics.median(samples) for name, samples in times.items()}
+    environment = child_environment()
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryDirectory(prefix="lazyt-bytecode-") as folder:
+        environment["PYTHONPYCACHEPREFIX"] = folder
+        for name in list(times) * (1 + repeats):  # the first round caches the bytecode
+            code = f"from time import perf_counter as c; t = c(); import {name}; print(c() - t)"
+            command = [sys.executable, "-P", "-c", code]
+            times[name].append(float(subprocess.check_output(command, env=environment)))
+    return {name: statistics.median(samples[1:]) for name, samples in times.items()}
 
 
 def _best_rate(run: Callable[[int, int], None], seconds: float) -> float:

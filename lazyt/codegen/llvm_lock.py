@@ -1,16 +1,15 @@
 """Keeping calls of LLVM safe from other threads, from Ctrl-C and from the process's exit."""
 
+import _signal  # type: ignore[import-not-found]  # `signal` spends microseconds on enums
 import atexit
-import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 LLVM_LOCK = threading.RLock()
 
 # The signals whose handlers commonly raise.
-_INTERRUPTS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGALRM")]
+_INTERRUPTS = [vars(_signal)[s] for s in ("SIGINT", "SIGTERM", "SIGALRM") if s in vars(_signal)]
 
 _exiting_thread: int | None = None
 
@@ -18,27 +17,40 @@ _exiting_thread: int | None = None
 @contextmanager
 def using_llvm() -> Iterator[None]:
     """Inside, this thread has LLVM to itself and is not interrupted."""
-    with _signals_deferred(), LLVM_LOCK:
+    # An exception between two lines of llvmlite can make it free an object twice.
+    with uninterrupted(), LLVM_LOCK:
         if _exiting_thread not in (None, threading.get_ident()):
             raise SystemExit  # which quietly ends this daemon thread
         yield
 
 
 @contextmanager
-def _signals_deferred() -> Iterator[None]:
-    # An exception between two lines of llvmlite can make it free an object twice.
-    with ExitStack() as afterwards, ExitStack() as restore:
-
-        def defer(handler: Callable[..., object], *arguments: object) -> None:
-            afterwards.callback(handler, *arguments)
-
-        if threading.current_thread() is threading.main_thread():  # no other runs handlers
-            for number in _INTERRUPTS:
-                handler = signal.getsignal(number)
-                if callable(handler):
-                    restore.callback(signal.signal, number, handler)
-                    signal.signal(number, partial(defer, handler))
+def uninterrupted() -> Iterator[None]:
+    """Inside, the handlers of Ctrl-C and its kin do not run. They run on the way out."""
+    if threading.current_thread() is not threading.main_thread():  # no other runs handlers
         yield
+        return
+    handlers = {s: handler for s in _INTERRUPTS if callable(handler := _signal.getsignal(s))}
+    caught, is_inside = [], True
+
+    def defer(number: int, frame: object) -> None:
+        if is_inside:
+            caught.append((number, frame))
+        else:  # another signal cut the restoring short
+            handlers[number](number, frame)
+
+    try:
+        for number in handlers:
+            _signal.signal(number, defer)
+        yield
+    finally:
+        try:
+            for number, handler in handlers.items():
+                _signal.signal(number, handler)
+        finally:
+            is_inside = False
+        for number, frame in caught:
+            handlers[number](number, frame)
 
 
 @atexit.register

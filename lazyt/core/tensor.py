@@ -50,7 +50,7 @@ class Tensor(TensorMethods):
         layout = self._layout
         if not layout.numel:
             return
-        node = self._node and build.update(self._node, value, layout.strides, 0)
+        node = self._node and build.in_place(build.update(self._node, value, layout.strides, 0))
         if node and self._node is node.inputs[0]:  # unless another thread came between
             self._node = node
             if node.depth > limits.depth_limit:

@@ -37,7 +37,7 @@ def updated(old: Node, layout: Layout, value: Node) -> Node:
         return _updated_across_dtypes(old, layout, value)
     if not layout.is_contiguous and layout.may_overlap:
         return _scattered_by_strides(old, layout, value, range(len(layout.shape)), None)
-    return build.update(old, value, layout.strides, layout.offset)
+    return build.in_place(build.update(old, value, layout.strides, layout.offset))
 
 
 def _updated_across_dtypes(old: Node, layout: Layout, value: Node) -> Node:
@@ -65,7 +65,7 @@ def scattered(
         return _retyped(scattered(flat, layout, value, places, combine), old.shape, old.dtype)
     value = _stored(value, layout)
     if layout.shape == old.shape and layout.is_contiguous:
-        return build.scatter(old, value, places, combine)
+        return build.in_place(build.scatter(old, value, places, combine))
     return _scattered_by_strides(old, layout, value, places, combine)
 
 
@@ -76,10 +76,10 @@ def _scattered_by_strides(
     by_axis = _storage_coordinates(layout, old.shape)
     if by_axis is not None:
         moved = [_affine(start, steps, places, value.shape) for start, steps in by_axis]
-        return build.scatter(old, value, moved, combine)
+        return build.in_place(build.scatter(old, value, moved, combine))
     flat = _affine(layout.offset, tuple(enumerate(layout.strides)), places, value.shape)
     flat = flat if isinstance(flat, Node) else coordinate(value.shape, flat)
-    return build.scatter(old, value, unravel(flat, old.shape), combine)
+    return build.in_place(build.scatter(old, value, unravel(flat, old.shape), combine))
 
 
 def unravel(flat: Node, shape: Shape) -> list[Node]:

@@ -178,6 +178,12 @@ def update(old: Node, value: Node, strides: Sequence[int], offset: int) -> Node:
     return node(graph.Update(old.shape, old.dtype, tuple(strides), offset), old, value)
 
 
+def in_place(write: Node) -> Node:
+    """Mark a new Update or Scatter as a change to a tensor, rather than a value like any other."""
+    write.data = graph.IN_PLACE
+    return write
+
+
 def covers_all(op: Op, value_shape: Shape) -> bool:
     """Whether the op is an Update that only reshapes its value."""
     if not isinstance(op, graph.Update) or op.offset:

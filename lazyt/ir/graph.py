@@ -213,6 +213,10 @@ class Site(NamedTuple):
         return self.error(f"{self.message} (recorded at {self.filename}:{self.line})")
 
 
+# The data of an Update or a Scatter that changes a tensor, and so is undone if it fails.
+IN_PLACE = "in place"
+
+
 class Node:
     """A value. It never changes, but once computed it turns into a Buffer and drops its inputs."""
 

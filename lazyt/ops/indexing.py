@@ -21,7 +21,7 @@ from lazyt.ops.arithmetic import add
 from lazyt.ops.copying import broadcast_value, without_repeats
 from lazyt.ops.data import tensor
 from lazyt.ops.define import op
-from lazyt.ops.indices import as_vector, checked, scatter_into, true_positions
+from lazyt.ops.indices import as_vector, checked, on_copy, scatter_into, true_positions
 from lazyt.ops.promotion import is_scalar, operand, require_fit
 from lazyt.ops.views import broadcast_shapes
 
@@ -322,4 +322,4 @@ def index_put(
     input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False
 ) -> Tensor:
     """`index_put_` on a copy."""
-    return index_put_(wrap(input._read(), input._order), indices, values, accumulate)
+    return on_copy(lambda copy: index_put_(copy, indices, values, accumulate), input, input._order)

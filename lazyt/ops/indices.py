@@ -1,6 +1,6 @@
 """Tensors used as indices: their checks, and the Gather and Scatter places made from them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from lazyt.core.tensor import Tensor, wrap
 from lazyt.core.view_rules import unsqueezed
 from lazyt.core.writes import Place
 from lazyt.ir import build, dtypes
-from lazyt.ir.graph import Node
+from lazyt.ir.graph import Axes, Node
 
 
 class OutOfRangeError(IndexError, RuntimeError):
@@ -69,13 +69,30 @@ def lines_along(
     return along(axis, len(shape), checked(name, column, axis, shape[axis], wraps))
 
 
+def combined(old: Node, value: Node, places: Sequence[Place], combine: str) -> Node:
+    """`build.scatter`, with the arithmetic of half-precision floats done in float32."""
+    wide = dtypes.float32 if old.dtype in dtypes.HALVES else old.dtype
+    result = build.scatter(build.cast(old, wide), build.cast(value, wide), places, combine)
+    return build.cast(result, old.dtype)
+
+
 def scatter_into(target: Tensor, value: Node, places: Sequence[Place], combine: str | None) -> None:
-    """`Tensor._scatter`, with the arithmetic of half-precision floats done in float32."""
+    """`Tensor._scatter`, with the arithmetic of `combined`."""
     if combine is None or target.dtype not in dtypes.HALVES:
         target._scatter(value, places, combine)
     elif value.size:
-        old, value = build.cast(target._read(), dtypes.float32), build.cast(value, dtypes.float32)
-        target._write(build.cast(build.scatter(old, value, places, combine), target.dtype))
+        target._write(combined(target._read(), value, places, combine))
+
+
+def on_copy(write: Callable[[Tensor], object], input: Tensor, order: Axes | None = None) -> Tensor:
+    """The functional form of a write. It has no old value to keep, so a failure is for good."""
+    result = wrap(input._read(), order)
+    before = result._root()
+    write(result)
+    node = result._root()
+    while node is not before and node.inputs:
+        node.data, node = None, node.inputs[0]
+    return result
 
 
 def realized_mask(mask: Tensor) -> tuple[Node, int]:

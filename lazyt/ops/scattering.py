@@ -12,7 +12,7 @@ from lazyt.ops.arithmetic import div, mul
 from lazyt.ops.copying import fill_value
 from lazyt.ops.define import op
 from lazyt.ops.gathering import require_index_fits
-from lazyt.ops.indices import as_vector, scatter_into
+from lazyt.ops.indices import as_vector, on_copy, scatter_into
 from lazyt.ops.promotion import Operand, Scalar, checked_operand, value_range
 
 _COMBINERS = {"sum": "add", "prod": "mul", "mean": "add", "amax": "max", "amin": "min"}
@@ -79,8 +79,7 @@ def _reduce_into(name: str, write: Write, reduce: str, include_self: bool) -> No
     start = target._read()
     if not include_self:
         start = _filled(_identity(reduce, target.dtype), target.dtype, shape)
-    total = wrap(start)
-    scatter_into(total, value, places, _COMBINERS[reduce])
+    total = wrap(indices.combined(start, value, places, _COMBINERS[reduce]))
     if reduce == "mean":
         divisor = wrap(build.apply("max", counts, build.literal(1, dtypes.int64)))
         total = div(total, divisor, rounding_mode=None if total.dtype.kind in "fc" else "floor")
@@ -97,10 +96,6 @@ def _identity(reduce: str, dtype: dtypes.DType) -> float:
         return int(reduce == "prod")
     least, greatest = (-float("inf"), float("inf")) if dtype.kind == "f" else value_range(dtype)
     return least if reduce == "amax" else greatest
-
-
-def _copy(input: Tensor) -> Tensor:
-    return wrap(input._read())
 
 
 @op(function=False, lowering="kernel")
@@ -134,7 +129,7 @@ def scatter(
     reduce: str | None = None,
 ) -> Tensor:
     """`scatter_` on a copy."""
-    return scatter_(_copy(input), dim, index, src, value=value, reduce=reduce)
+    return on_copy(lambda copy: scatter_(copy, dim, index, src, value=value, reduce=reduce), input)
 
 
 @op(function=False, lowering="kernel")
@@ -147,7 +142,7 @@ def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
 @op(out=True, lowering="kernel")
 def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """`scatter_add_` on a copy."""
-    return scatter_add_(_copy(input), dim, index, src)
+    return on_copy(lambda copy: scatter_add_(copy, dim, index, src), input)
 
 
 @op(function=False, lowering="kernel")
@@ -165,7 +160,10 @@ def scatter_reduce(
     input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
     """`scatter_reduce_` on a copy."""
-    return scatter_reduce_(_copy(input), dim, index, src, reduce, include_self=include_self)
+    return on_copy(
+        lambda copy: scatter_reduce_(copy, dim, index, src, reduce, include_self=include_self),
+        input,
+    )
 
 
 @op(function=False, lowering="kernel")
@@ -178,7 +176,7 @@ def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tenso
 @op(out=True, lowering="kernel")
 def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """`index_copy_` on a copy."""
-    return index_copy_(_copy(input), dim, index, source)
+    return on_copy(lambda copy: index_copy_(copy, dim, index, source), input)
 
 
 @op(function=False, lowering="kernel")
@@ -199,7 +197,7 @@ def index_add(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Scalar = 1
 ) -> Tensor:
     """`index_add_` on a copy."""
-    return index_add_(_copy(input), dim, index, source, alpha=alpha)
+    return on_copy(lambda copy: index_add_(copy, dim, index, source, alpha=alpha), input)
 
 
 @op(function=False, lowering="kernel")
@@ -229,7 +227,10 @@ def index_reduce(
     include_self: bool = True,
 ) -> Tensor:
     """`index_reduce_` on a copy."""
-    return index_reduce_(_copy(input), dim, index, source, reduce, include_self=include_self)
+    return on_copy(
+        lambda copy: index_reduce_(copy, dim, index, source, reduce, include_self=include_self),
+        input,
+    )
 
 
 @op(function=False, lowering="kernel")
@@ -245,7 +246,7 @@ def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tenso
 @op(lowering="kernel")
 def index_fill(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
     """`index_fill_` on a copy."""
-    return index_fill_(wrap(input._read(), input._order), dim, index, value)
+    return on_copy(lambda copy: index_fill_(copy, dim, index, value), input, input._order)
 
 
 @op(function=False, lowering="kernel")
@@ -267,4 +268,4 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
 @op(lowering="kernel")
 def put(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
     """`put_` on a copy."""
-    return put_(wrap(input._read(), input._order), index, source, accumulate)
+    return on_copy(lambda copy: put_(copy, index, source, accumulate), input, input._order)

@@ -1,12 +1,11 @@
 """Computing pending nodes: find the plan, run it, and turn the results into Buffers."""
 
-import _signal  # type: ignore[import-not-found]  # `signal` spends microseconds on enums
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext
 from operator import gt
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from lazyt.codegen.llvm_lock import uninterrupted
 from lazyt.ir import graph
 from lazyt.ir.graph import Node
 from lazyt.runtime import planner
@@ -47,6 +46,7 @@ def realize(roots: Sequence[Node]) -> None:
         plan = plans.plan(choice)
         if not revisited and not structure.writes:
             plans.plain = plan
+        # Ctrl-C could leave a write both done in place and still pending.
         with uninterrupted() if choice.donated else nullcontext():
             _run(plan, nodes)
 
@@ -78,9 +78,7 @@ def realize_in_place(write: Node) -> None:
             nodes, plans, _ = prepare([write])
         with uninterrupted():
             _run(plans.plan(Choice((0,), (nodes.index(bottom),))), nodes)
-            if (
-                write.data is not bottom.data
-            ):  # all of it was replaced, so the plan had no use for it
+            if write.data is not bottom.data:  # all was replaced, so the plan had no use for it
                 size = (write.nbytes,)
                 bottom.data.array(size, "u1")[...] = write.data.array(size, "u1")
 
@@ -111,29 +109,13 @@ def _run(plan: "Plan", nodes: list[Node], whole_graph: list[Node] | None = None)
 
 
 def _undo_writes(nodes: list[Node], culprit: Node) -> None:
-    """Each write whose value or place depends on the culprit leaves its target as it was."""
+    """Each in-place write that depends on the culprit leaves its target as it was."""
     spoilt = {culprit}
     for node in graph.topological(nodes):
         if spoilt.isdisjoint(node.inputs):
             continue
-        if isinstance(node.op, graph.Update | graph.Scatter) and node.inputs[0] not in spoilt:
-            node.op, node.inputs = graph.Map(node.shape, node.dtype, "copy"), node.inputs[:1]
+        if node.data is graph.IN_PLACE and node.inputs[0] not in spoilt:
+            unchanged = graph.Map(node.shape, node.dtype, "copy")
+            node.op, node.inputs, node.data = unchanged, node.inputs[:1], None
         else:
             spoilt.add(node)
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back, or it could leave a write both done in place and still pending."""
-    handler = _signal.getsignal(_signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    caught: list[Any] = []
-    _signal.signal(_signal.SIGINT, lambda *arguments: caught.append(arguments))
-    try:
-        yield
-    finally:
-        _signal.signal(_signal.SIGINT, handler)
-        if caught:
-            handler(*caught[0])

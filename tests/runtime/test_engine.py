@@ -93,6 +93,32 @@ def test_a_failed_write_raises_once_and_spares_the_writes_before_it():
     np.testing.assert_array_equal(x.numpy(), array)
 
 
+BAD_WRITES = {
+    "scatter": lambda i, v: (0, i, v),
+    "scatter_add": lambda i, v: (0, i, v),
+    "scatter_reduce": lambda i, v: (0, i, v, "mean"),
+    "index_add": lambda i, v: (0, i, v),
+    "index_copy": lambda i, v: (0, i, v),
+    "index_reduce": lambda i, v: (0, i, v, "amax"),
+    "index_fill": lambda i, v: (0, i, 1),
+    "index_put": lambda i, v: ((i,), v, True),
+    "put": lambda i, v: (i, v),
+}
+
+
+@pytest.mark.parametrize("dtype", [lt.float32, lt.float16], ids=str)
+@pytest.mark.parametrize("name", BAD_WRITES)
+def test_only_a_write_in_place_is_undone(name, dtype):
+    x = lt.arange(4, dtype=dtype)
+    arguments = BAD_WRITES[name](lt.tensor([1, 4]), lt.ones(2, dtype=dtype))
+    result = getattr(x, name)(*arguments)
+    getattr(x, name + "_")(*arguments)
+    for failing in (result, result, x):
+        with pytest.raises(IndexError, match=name):
+            failing.realize()
+    assert x.tolist() == [0, 1, 2, 3]
+
+
 def test_a_failure_beside_a_write_does_not_apply_it_twice():
     array, x = data(6, dtype="int32")
     x[1:3] += 1
@@ -148,3 +174,33 @@ def test_equal_results_get_memory_of_their_own():
     a, b, c = -x, -x, x.clone()
     lt.realize(a, b, c)
     assert len({address(t) for t in (a, b, c, x)}) == 4
+
+
+@pytest.mark.usefixtures("cold")
+def test_debug_mode_prints_and_verifies_each_new_graph(monkeypatch, capsys):
+    monkeypatch.setenv("LAZYT_DEBUG", "1")
+    array, x = data(4, 4)
+    x[lt.tensor([1])] = 2.0
+    array[1] = 2
+    result = (F.pad(x, (1, 1)).T @ x).cumsum(0).sort(1).values * 1j
+    expected = np.sort((np.pad(array, ((0, 0), (1, 1))).T @ array).cumsum(0)) * 1j
+    np.testing.assert_array_equal(result.numpy(), expected)
+    printed = capsys.readouterr().err
+    assert all(word in printed for word in ("buffer", "scatter", "pad", "return"))
+
+
+@pytest.mark.usefixtures("cold")
+def test_equal_layers_share_a_plan():
+    rng = np.random.default_rng(0)
+    weights = rng.standard_normal((12, 16, 16)) / 4
+    array = rng.standard_normal((5, 16))
+    x, layers = lt.tensor(array), [lt.tensor(weight) for weight in weights]
+    for weight, layer in zip(weights, layers, strict=True):
+        normed = (array - array.mean(1, keepdims=True)) / np.sqrt(
+            array.var(1, keepdims=True) + 1e-5
+        )
+        array = array + np.tanh(normed @ weight)
+        x = x + (F.layer_norm(x, (16,)) @ layer).tanh()
+    with counted() as counts:
+        np.testing.assert_allclose(x.numpy(), array, rtol=1e-9)
+    assert counts.plans <= 2
