@@ -32,7 +32,7 @@ class IndexMap(View):
 class Pack(Op):
     """A copy that is really made, because a product reads it many times in this order."""
 
-    is_panel: bool  # whether a product needs it a few columns at a time
+    is_panel: bool  # whether it is made a piece at a time, in the product's own kernel
 
     def label(self) -> str:
         return "pack"

@@ -107,6 +107,8 @@ def _packed_pairs(node: Node) -> Node:
             inside += [source for source in each.inputs if source not in inside]
         else:
             operands.add(each)
+    if any(x.size == term.size for x in operands):
+        return node
     replaced = {}
     for x in [x for x in operands if x.size * 4 * LEAST_REUSE <= term.size]:
         aligned = build.reshape(x, (1,) * (len(term.shape) - len(x.shape)) + x.shape)
@@ -126,16 +128,20 @@ def _without_borders(x: Node, summed_innermost: bool) -> Node:
     """With the pad or concat under it stored, so that reading it over and over takes no tests."""
     source = x.inputs[0] if isinstance(x.op, IndexMap) and x.size >= x.inputs[0].size else x
     below = source.inputs[0] if isinstance(source.op, IndexMap) else source
-    if not isinstance(below.op, graph.Pad | graph.Concat):
+    # A tile at the edge of a circular pad would need the far side too, and so all of it.
+    if (
+        not isinstance(below.op, graph.Pad | graph.Concat)
+        or getattr(below.op, "mode", "") == "circular"
+    ):
         return x
     if not isinstance(x.op, IndexMap) or source is x:
-        return _pack(x, [], is_panel=False)
+        return _pack(x, [], is_panel=True)
     order = []
     if summed_innermost:
         axes = x.op.variables()
         innermost = [max((axes[var] for var in i.variables), default=-1) for i in x.op.indices]
         order = sorted(range(len(innermost)), key=innermost.__getitem__)
-    return build.node(x.op, _pack(source, order, is_panel=False))
+    return build.node(x.op, _pack(source, order, is_panel=True))
 
 
 def _strides(x: Node) -> list[int] | None:

@@ -60,12 +60,14 @@ class _Tiler:
 
     def place(self, stage: Stage) -> None:
         """A product and its packed operand go together, since neither is fast without the other."""
-        sources = [self.writer[array] for array in stage.inputs if array.is_panel]
-        packs = [s for s in sources if isinstance(s, Stage) and self.readers[s] == [stage]]
-        packs = [] if stage.overwrites else packs
-        group = self.new_group(stage)
+        family = [stage]
+        for reader in [] if stage.overwrites else family:  # which grows
+            sources = [self.writer[array] for array in reader.inputs if array.is_panel]
+            family += [s for s in sources if isinstance(s, Stage) and self.readers[s] == [reader]]
+        group, packs = self.new_group(stage), family[1:]
         for pack in packs:
             group.members.append(self.member(group.members, pack, stays_whole=False))
+        if packs:
             group.tile, group.cycles = self.model.best_tile(group.members, group.granules)
         group.boundary = self.join(stage, packs, group.cycles)
         if group.boundary:

@@ -12,9 +12,10 @@ from lazyt.passes.regions import Region
 from lazyt.passes.register_tiles import product_of, register_tile
 
 MOST_TILES = 1 << 17
+L1_SHARE, L2_SHARE = 0.6, 0.65  # that scratch may fill; inputs and outputs pass through the rest
 # All in cycles.
 KERNEL = 2000
-CALL = 60
+CALL = 120
 ROW = 12
 CUT_ROW = 80  # a row that starts a new stream from memory
 STORED_BYTE = 0.2  # written out of the core's caches and read back
@@ -155,11 +156,12 @@ class Model:
 
     def cycles_per_byte(self, working_set: float) -> float:
         """Of scratch. It rises a little all the way, which leads the search to smaller tiles."""
-        if working_set <= self.target.l1_bytes * 0.6:
+        near, far = self.target.l1_bytes * L1_SHARE, self.target.l2_bytes * L2_SHARE
+        if working_set <= near:
             return 0
-        if working_set <= self.target.l2_bytes * 0.6:
-            return 0.015 + 0.002 * log2(working_set / self.target.l1_bytes / 0.6)
-        return STORED_BYTE * (1 + 0.2 * log2(working_set / self.target.l2_bytes / 0.6))
+        if working_set <= far:
+            return 0.015 + 0.002 * log2(working_set / near)
+        return STORED_BYTE * (1 + 0.2 * log2(working_set / far))
 
 
 def _repeats(region: Region, tile: Tile) -> int:

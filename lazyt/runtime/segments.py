@@ -16,23 +16,24 @@ FEWEST_PIECES = 4
 
 
 def cut_points(order: list[Node]) -> list[Node]:
-    """The nodes with several readers through which all that follows from earlier products flows."""
+    """The nodes with several readers through which the whole trunk of the graph flows."""
     readers = Counter(source for node in order for source in set(node.inputs))
     last_read = {source: moment for moment, node in enumerate(order) for source in node.inputs}
     largest_input = max([node.size for node in order if not node.inputs], default=0)
-    follows_product: set[Node] = set()
+    trunk: set[Node] = set()  # all that follows from a product, or from a lookup of embeddings
     cuts: list[Node] = []
     needed_until = start = 0
     has_product = False
     for moment, node in enumerate(order):
-        is_product = isinstance(node.op, graph.Contract)
-        has_product |= is_product
-        if not is_product and follows_product.isdisjoint(node.inputs):
+        has_product |= isinstance(node.op, graph.Contract)
+        if not isinstance(node.op, graph.Contract | graph.Gather) and trunk.isdisjoint(node.inputs):
             continue
-        follows_product.add(node)
+        trunk.add(node)
         is_waist = needed_until <= moment and readers[node] > 1
         is_stored = not isinstance(node.op, graph.View) and node.size <= largest_input
-        if is_waist and is_stored and has_product and moment - start >= FEWEST_NODES:
+        is_due = has_product and moment - start >= FEWEST_NODES
+        is_embedding = not (cuts or has_product) and node.dtype.kind == "f"
+        if is_waist and is_stored and (is_due or is_embedding):
             cuts.append(node)
             start, has_product = moment, False
         needed_until = max(needed_until, last_read.get(node, 0))

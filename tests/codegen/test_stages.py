@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from support.plans import data, kernels
+
+import lazyt as lt
+from lazyt.codegen import jit, stage, target
+
+
+@pytest.mark.parametrize("dtype", [lt.float32, lt.float64])
+def test_small_integers_divide_exactly_by_any_scalar(dtype):
+    numbers = np.arange(-32768, 32768).astype(np.int16)
+    kind, rng = dtype.numpy.type, np.random.default_rng(0)
+    all_ones = np.nextafter(kind(2), kind(0))
+    extremes = [0.0, -0.0, -3.0, 1e-38, 1e-44, 3e38, np.inf, np.nan, all_ones]
+    x = lt.tensor(numbers)
+    for divisor in [255.0, *extremes, *np.exp(rng.uniform(-35, 35, 200))]:
+        with np.errstate(all="ignore"):
+            expected = numbers.astype(kind) / kind(divisor)
+        quotient = (x.to(dtype) / float(divisor)).numpy()
+        np.testing.assert_array_equal(quotient, expected)
+        is_number = ~np.isnan(expected)
+        assert (np.signbit(quotient) == np.signbit(expected))[is_number].all()
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+@pytest.mark.parametrize("channels", [2, 3, 4, 5, 16, 33])
+def test_interleaved_and_transposed_accesses(dtype, channels):
+    array, x = data(4099, channels, dtype=dtype)
+    planes = x.t().contiguous().realize()
+    np.testing.assert_array_equal(planes.numpy(), array.T)
+    np.testing.assert_array_equal(planes.t().contiguous().numpy(), array)
+    np.testing.assert_array_equal(x[:, 1].flip(0).numpy(), array[::-1, 1])
+
+
+def test_stores_that_bypass_the_cache_cover_an_odd_length():
+    array, x = data(target.current().l3_bytes // 8 + 1001)
+    result = x[1:] + 1
+    assert kernels(result)[0].schedules[0].streams
+    np.testing.assert_array_equal(result.numpy(), array[1:] + 1)
+
+
+def test_tiles_that_share_a_panel_pack_it_once():
+    (a, x), (b, w) = data(1500, 700), data(700, 600, seed=1)
+    product = x @ w
+    (kernel,) = kernels(product)
+    assert kernel.schedules[0].period > 1
+    np.testing.assert_array_equal(product.numpy(), a @ b)
+
+
+@pytest.mark.parametrize("cpu", ["x86-64-v4", "aarch64"])
+def test_schedules_compile_for_other_vector_widths(cpu, monkeypatch):
+    machine = target.named(cpu)
+    monkeypatch.setattr(target, "current", lambda: machine)
+    (_, x), (_, pixels) = data(700, 900), data(300, 400, 3, dtype="uint8")
+    padded = lt.pad(x, 1, "reflect")
+    results = [
+        (x @ x.t()).softmax(1),
+        (padded[2:, 1:-1] - padded[:-2, 2:]).cumsum(1).topk(3).values,
+        (pixels.permute(2, 0, 1) / 255).contiguous(),
+        x.argmax(0),
+    ]
+    for schedule in [s for result in results for k in kernels(result) for s in k.schedules]:
+        assert jit.compile_object(stage.emit(schedule, machine).ir, machine)
