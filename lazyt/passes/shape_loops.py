@@ -144,15 +144,16 @@ def _unroll_one(schedule: Schedule) -> bool:
     is_busy = costs.instructions(stage.stores) > 2 * SMALL_LOOP
     for var in reversed(stage.loops):
         others = [other for other in stage.loops if other != var]
+        if not others or var.assumed_extent > (SMALL_LOOP if is_busy else TINY_LOOP):
+            continue
+        is_interleaved = (1, var.extent) in [
+            (a.stride(var), a.stride(others[-1])) for a in addresses
+        ]
         if (
-            var.assumed_extent <= (SMALL_LOOP if is_busy else TINY_LOOP)
+            (var == stage.loops[-1] or is_interleaved)
             and not stage.ordered
             and _is_uncut(schedule, var)
             and var.extent * sum(map(costs.cost_of, values)) <= 2 * MOST_UNROLLED
-            and (
-                (var == stage.loops[-1] and others)
-                or any(a.stride(var) == 1 and a.stride(others[-1]) == var.extent for a in addresses)
-            )
         ):
             rewriter = Rewriter()
             copies = [rewriter.copy(stage.stores, {var: fixed(k)}) for k in range(var.extent)]

@@ -115,3 +115,10 @@ def test_float_sums_are_accurate_and_the_same_on_any_number_of_threads(axis):
         lt.set_num_threads(threads)
     assert sums[0].tobytes() == sums[1].tobytes() == sums[2].tobytes()
     np.testing.assert_allclose(sums[0], array.sum(axis, np.float64), rtol=3e-7)
+
+
+def test_a_stage_of_only_tiny_loops_keeps_one():
+    array, x = data(4, 4, 4, 600)
+    result = x.permute(2, 0, 1, 3).abs().sum(3) + x[..., 0].permute(1, 2, 0)
+    expected = np.abs(array.transpose(2, 0, 1, 3)).sum(3) + array[..., 0].transpose(1, 2, 0)
+    np.testing.assert_array_equal(result.numpy(), expected)
