@@ -83,6 +83,12 @@ def test_the_readme_lists_every_page():
     assert set(others) <= {target for target, _ in links(readme)}
 
 
+def test_the_architecture_names_every_pass():
+    pipeline = (ROOT / "lazyt/passes/pipeline.py").read_text()
+    passes = set(re.findall(r"^from lazyt\.passes\.(\w+)", pipeline, re.MULTILINE))
+    assert passes and passes <= set(re.findall(r"`(\w+)`", prose(ROOT / "docs/architecture.md")))
+
+
 if __name__ == "__main__":
     failures = count_failures(Path(sys.argv[1]))
     print(f"{failures} failures")

@@ -1,6 +1,7 @@
 """Check random programs on lazyt against an oracle; shrink and print those that fail."""
 
 import argparse
+import importlib.util
 import itertools
 import sys
 import textwrap
@@ -76,6 +77,8 @@ def _parse(argv):
     add("--show", action="store_true", help="print the programs instead of running them")
     add("--save", type=Path, metavar="FOLDER", help="also write each report to FOLDER/seed_N.py")
     options = parser.parse_args(argv)
+    if options.oracle == "torch" and importlib.util.find_spec("torch") is None:
+        parser.error("--oracle torch needs torch, which is not installed")
     if options.count is None and options.seconds is None:
         options.count, options.seconds = (1, None) if options.show else (None, 60)
     return options
