@@ -39,7 +39,10 @@ class Accesses:
         self.neighbours: dict[Any, set[int]] = defaultdict(set)
         self.waiting: dict[Any, dict[int, Register]] = defaultdict(dict)
         self.columns: dict[tuple[Array, Index], list[Register]] = {}
+        self.stay_narrow: set[Value] = set()  # what something other than a widening cast reads
         for value in values:
+            if value.kind != "cast" or value.dtype.itemsize < 4:
+                self.stay_narrow.update(value.args)
             if value.kind in ("load", "store"):
                 self.neighbours[_family(value)].add(value.indices[0].constant)
 
@@ -81,6 +84,9 @@ class Accesses:
     def _shuffled(self, load: Value, stride: int) -> Register:
         array, (index,), lanes = load.detail, load.indices, self.at.lanes
         if stride > 0 and (place := self._place_in_run(load, stride)) is not None:
+            if load.dtype.itemsize == 1 and lanes >= 8 and load not in self.stay_narrow:
+                words = self._pixels(array, index - place, stride)
+                return self.b.convert("trunc", self.b.binary("lshr", words, 8 * place), "i8")
             whole = self._read(array, index - place, lanes * stride)
             # All at once: LLVM takes a vector of odd length apart if it lives across a branch.
             columns = [range(first, lanes * stride, stride) for first in range(stride)]
@@ -91,6 +97,20 @@ class Accesses:
         spots = [lane * stride - lowest for lane in range(lanes)]
         picks = [spot // lanes * lanes + spot - starts[spot // lanes] for spot in spots]
         return self.b.shuffle(whole, whole, picks)
+
+    def _pixels(self, array: Array, index: Index, stride: int) -> Register:
+        """Each lane's `stride` bytes as a 32-bit word, which a shift and a mask then widen."""
+        lanes, pieces, picks = self.at.lanes, [], []
+        for first in range(0, lanes * stride, 4 * stride):
+            start = min(first, lanes * stride - SHUFFLE_BYTES)
+            base = len(pieces) * SHUFFLE_BYTES + first - start
+            picks += [
+                base + lane * stride + byte % stride for lane in range(4) for byte in range(4)
+            ]
+            pieces.append(self._read(array, index + start, SHUFFLE_BYTES))
+        whole = _joined(self.b, pieces)
+        spread, words = self.b.shuffle(whole, whole, picks), Type("i32", lanes)
+        return self.b.pure(words, f"bitcast {spread} to {words}", spread)
 
     def _transposed(self, array: Array, index: Index, side: int) -> list[Register]:
         """`side` consecutive elements for each lane, as a vector for each of the `side`."""

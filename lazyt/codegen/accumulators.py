@@ -226,6 +226,8 @@ class Running(Accumulator):
 
     def advance(self, terms: Register) -> Register:
         b, lanes = self.b, terms.type.lanes
+        if self.name == "mul" and self.type.is_float:
+            return self._advance_in_order(terms)
         blank = constant(identity(self.name, self.dtype), terms.type)
         for shift in (1 << k for k in range(lanes.bit_length() - 1)):
             earlier = b.shuffle(blank, terms, range(lanes - shift, 2 * lanes - shift))
@@ -234,3 +236,11 @@ class Running(Accumulator):
         # Apart from the totals, so that the chain from step to step is one instruction long.
         self.carry.value = self.apply(self.name, carry, b.lane(terms, lanes - 1))
         return self.apply(self.name, b.splat(carry, lanes), terms)
+
+    def _advance_in_order(self, terms: Register) -> Register:
+        """A product of later terms can overflow where the running one does not: 0, 1e200, 1e200."""
+        totals = []
+        for lane in range(terms.type.lanes):
+            self.carry.value = self.apply(self.name, self.carry.value, self.b.lane(terms, lane))
+            totals.append(self.carry.value)
+        return self.b.vector(totals)

@@ -73,6 +73,10 @@ def _variance(
     mean, squares = moments(input._read(), over)
     if input.dtype is dtypes.float32 and mean.size == 1 and name != "var_mean":
         squares = _about_rounded_mean(mean, squares, over.length)
+    if (
+        freedom and input.dtype.to_real() is not dtypes.float64
+    ):  # its rounding is far too fine to show
+        return over, apply("mul", squares, build.const(1 / freedom, dtypes.float64)), mean
     return over, apply("div", squares, build.const(freedom, dtypes.float64)), mean
 
 
@@ -99,7 +103,7 @@ def moments(x: Node, over: Reduction) -> tuple[Node, Node]:
     first = build.cast(first, wide.dtype)
     offsets = apply("sub", wide, first)
     total = over.combine("add", offsets)
-    mean_offset = apply("div", total, build.const(over.length, wide.dtype))
+    mean_offset = apply("mul", total, build.const(1 / over.length, wide.dtype))
     squares = over.combine("add", squared_magnitude(offsets))
     squares = apply("sub", squares, apply("mul", total, mean_offset))
     mean = apply("add", build.reshape(first, total.shape), mean_offset)

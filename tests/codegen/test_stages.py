@@ -29,6 +29,7 @@ def test_interleaved_and_transposed_accesses(dtype, channels):
     planes = x.t().contiguous().realize()
     np.testing.assert_array_equal(planes.numpy(), array.T)
     np.testing.assert_array_equal(planes.t().contiguous().numpy(), array)
+    np.testing.assert_array_equal(x.t().double().contiguous().numpy(), array.T.astype(np.float64))
     np.testing.assert_array_equal(x[:, 1].flip(0).numpy(), array[::-1, 1])
 
 
