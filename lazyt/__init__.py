@@ -171,7 +171,19 @@ __all__ = [
     # Settings and limits
     "no_grad", "inference_mode", "set_printoptions", "finfo", "iinfo",
 ]
+
+# torch has these in-place methods as functions too.
+_IN_PLACE = [
+    "abs_", "acos_", "acosh_", "arccos_", "arccosh_", "arcsin_", "arcsinh_", "arctan_", "arctanh_",
+    "asin_", "asinh_", "atan_", "atanh_", "ceil_", "clamp_", "clamp_max_", "clamp_min_", "clip_",
+    "cos_", "cosh_", "deg2rad_", "erf_", "erfc_", "exp2_", "exp_", "expm1_", "fill_", "fix_",
+    "floor_", "frac_", "log10_", "log1p_", "log2_", "log_", "logit_", "nan_to_num_", "neg_",
+    "negative_", "rad2deg_", "reciprocal_", "relu_", "round_", "rsqrt_", "sigmoid_", "sin_",
+    "sinc_", "sinh_", "sqrt_", "square_", "tan_", "tanh_", "trunc_", "xlogy_", "zero_",
+]
 # fmt: on
+globals().update({name: getattr(Tensor, name) for name in _IN_PLACE})
+__all__ += _IN_PLACE
 
 if not _typing.TYPE_CHECKING:  # a type checker would accept any name
     __getattr__ = _missing.module_getattr(__name__)

@@ -77,11 +77,17 @@ import numpy as _numpy
 
 def abs(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The magnitude."""
+def abs_(input: Tensor) -> Tensor:
+    """The magnitude."""
 def absolute(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The magnitude."""
 def acos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The inverse cosine."""
+def acos_(input: Tensor) -> Tensor:
+    """The inverse cosine."""
 def acosh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The inverse hyperbolic cosine."""
+def acosh_(input: Tensor) -> Tensor:
     """The inverse hyperbolic cosine."""
 def add(input: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, other: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, *, alpha: _builtins.bool | _builtins.int | _builtins.float | _builtins.complex = 1, out: Tensor | None = None) -> Tensor:
     """`input + alpha * other`."""
@@ -109,17 +115,29 @@ def arange(start: Tensor | _builtins.bool | _builtins.int | _builtins.float | _b
     """The numbers from `start` up to but not including `end`. `arange(n)` starts at 0."""
 def arccos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The inverse cosine."""
+def arccos_(input: Tensor) -> Tensor:
+    """The inverse cosine."""
 def arccosh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The inverse hyperbolic cosine."""
+def arccosh_(input: Tensor) -> Tensor:
     """The inverse hyperbolic cosine."""
 def arcsin(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The inverse sine."""
+def arcsin_(input: Tensor) -> Tensor:
+    """The inverse sine."""
 def arcsinh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The inverse hyperbolic sine."""
+def arcsinh_(input: Tensor) -> Tensor:
     """The inverse hyperbolic sine."""
 def arctan(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The inverse tangent."""
 def arctan2(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
     """The angle of the point (other, input)."""
+def arctan_(input: Tensor) -> Tensor:
+    """The inverse tangent."""
 def arctanh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The inverse hyperbolic tangent."""
+def arctanh_(input: Tensor) -> Tensor:
     """The inverse hyperbolic tangent."""
 def argmax(input: Tensor, dim: _builtins.int | None = None, keepdim: _builtins.bool = False, *, out: Tensor | None = None) -> Tensor:
     """The index of the first largest element along `dim`, or in the flattened tensor."""
@@ -135,13 +153,21 @@ def as_tensor(data: Any, dtype: _ir_dtypes.DType | None = None, device: Any = No
     """Like `tensor`, but a tensor is kept and an array's memory is shared, where that can be."""
 def asin(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The inverse sine."""
+def asin_(input: Tensor) -> Tensor:
+    """The inverse sine."""
 def asinh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The inverse hyperbolic sine."""
+def asinh_(input: Tensor) -> Tensor:
     """The inverse hyperbolic sine."""
 def atan(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The inverse tangent."""
 def atan2(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
     """The angle of the point (other, input)."""
+def atan_(input: Tensor) -> Tensor:
+    """The inverse tangent."""
 def atanh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The inverse hyperbolic tangent."""
+def atanh_(input: Tensor) -> Tensor:
     """The inverse hyperbolic tangent."""
 def atleast_1d(*tensors: Any) -> Any:
     """A tensor, or a tuple of several, with at least one dimension."""
@@ -181,15 +207,25 @@ def cdist(x1: Tensor, x2: Tensor, p: _builtins.float = ..., compute_mode: str = 
     """The p-norm distance from each row of `x1` to each row of `x2`."""
 def ceil(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The nearest integer that is not less."""
+def ceil_(input: Tensor) -> Tensor:
+    """The nearest integer that is not less."""
 def chunk(input: Tensor, chunks: _builtins.int, dim: _builtins.int = 0) -> tuple[Tensor, ...]:
     """At most `chunks` pieces of one size, of which the last may be shorter."""
 def clamp(input: Tensor, min: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None, max: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None, *, out: Tensor | None = None) -> Tensor:
     """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+def clamp_(input: Tensor, min: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None, max: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None) -> Tensor:
+    """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
 def clamp_max(input: Tensor, max: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, *, out: Tensor | None = None) -> Tensor:
+    """Lower each element to at most `max`."""
+def clamp_max_(input: Tensor, max: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex) -> Tensor:
     """Lower each element to at most `max`."""
 def clamp_min(input: Tensor, min: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Raise each element to at least `min`."""
+def clamp_min_(input: Tensor, min: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex) -> Tensor:
+    """Raise each element to at least `min`."""
 def clip(input: Tensor, min: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None, max: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None, *, out: Tensor | None = None) -> Tensor:
+    """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+def clip_(input: Tensor, min: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None, max: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None) -> Tensor:
     """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
 def clone(input: Tensor, *, memory_format: _core_memory_format.MemoryFormat | None = None) -> Tensor:
     """A copy, with a storage of its own."""
@@ -209,7 +245,11 @@ def copysign(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
     """`input`'s magnitude with `other`'s sign."""
 def cos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The cosine, of radians."""
+def cos_(input: Tensor) -> Tensor:
+    """The cosine, of radians."""
 def cosh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The hyperbolic cosine."""
+def cosh_(input: Tensor) -> Tensor:
     """The hyperbolic cosine."""
 def count_nonzero(input: Tensor, dim: _builtins.int | tuple[_builtins.int, ...] | list[_builtins.int] | None = None) -> Tensor:
     """How many elements are not zero."""
@@ -224,6 +264,8 @@ def cumprod(input: Tensor, dim: _builtins.int, *, dtype: _ir_dtypes.DType | None
 def cumsum(input: Tensor, dim: _builtins.int, *, dtype: _ir_dtypes.DType | None = None, out: Tensor | None = None) -> Tensor:
     """The running sum along `dim`."""
 def deg2rad(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Degrees to radians."""
+def deg2rad_(input: Tensor) -> Tensor:
     """Degrees to radians."""
 def detach(input: Tensor) -> Tensor:
     """An alias. There are no gradients to detach it from."""
@@ -261,17 +303,31 @@ def equal(input: Tensor, other: Tensor) -> _builtins.bool:
     """Whether two tensors have the same shape and equal elements."""
 def erf(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The error function."""
+def erf_(input: Tensor) -> Tensor:
+    """The error function."""
 def erfc(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`1 - erf(input)`, accurate for large arguments."""
+def erfc_(input: Tensor) -> Tensor:
     """`1 - erf(input)`, accurate for large arguments."""
 def exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """e to the power of each element."""
 def exp2(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """2 to the power of each element."""
+def exp2_(input: Tensor) -> Tensor:
+    """2 to the power of each element."""
+def exp_(input: Tensor) -> Tensor:
+    """e to the power of each element."""
 def expm1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`exp(input) - 1`, accurate near zero."""
+def expm1_(input: Tensor) -> Tensor:
     """`exp(input) - 1`, accurate near zero."""
 def eye(n: _builtins.int, m: _builtins.int | None = None, *, out: Tensor | None = None, **options: Unpack[_ops_options.Options]) -> Tensor:
     """An `n` by `m` matrix with ones on its diagonal and zeros elsewhere."""
+def fill_(input: Tensor, value: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex) -> Tensor:
+    """Set every element to a number or a 0-d tensor."""
 def fix(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The nearest integer towards zero."""
+def fix_(input: Tensor) -> Tensor:
     """The nearest integer towards zero."""
 def flatten(input: Tensor, start_dim: _builtins.int = 0, end_dim: _builtins.int = -1) -> Tensor:
     """Merge the dimensions from `start_dim` to `end_dim` into one."""
@@ -283,6 +339,8 @@ def flipud(input: Tensor) -> Tensor:
     """`flip` along the first dimension."""
 def floor(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The nearest integer that is not greater."""
+def floor_(input: Tensor) -> Tensor:
+    """The nearest integer that is not greater."""
 def floor_divide(input: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, other: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """`input // other`, as in Python."""
 def fmax(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
@@ -292,6 +350,8 @@ def fmin(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
 def fmod(input: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, other: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """The remainder with the dividend's sign, as in C."""
 def frac(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`input - trunc(input)`."""
+def frac_(input: Tensor) -> Tensor:
     """`input - trunc(input)`."""
 def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: _builtins.bool | None = None) -> Tensor:
     """A tensor over the memory of another library's array, or of a DLPack capsule."""
@@ -379,10 +439,18 @@ def log(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The natural logarithm."""
 def log10(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The logarithm to base 10."""
+def log10_(input: Tensor) -> Tensor:
+    """The logarithm to base 10."""
 def log1p(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`log(1 + input)`, accurate near zero."""
+def log1p_(input: Tensor) -> Tensor:
     """`log(1 + input)`, accurate near zero."""
 def log2(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The logarithm to base 2."""
+def log2_(input: Tensor) -> Tensor:
+    """The logarithm to base 2."""
+def log_(input: Tensor) -> Tensor:
+    """The natural logarithm."""
 def log_softmax(input: Tensor, dim: _builtins.int, dtype: _ir_dtypes.DType | None = None, *, out: Tensor | None = None) -> Tensor:
     """The logarithm of `softmax`, computed without underflow."""
 def logaddexp(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
@@ -398,6 +466,8 @@ def logical_or(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
 def logical_xor(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
     """Whether exactly one is non-zero."""
 def logit(input: Tensor, eps: _builtins.float | None = None, *, out: Tensor | None = None) -> Tensor:
+    """`log(input / (1 - input))`, after clamping to `[eps, 1 - eps]` if `eps` is given."""
+def logit_(input: Tensor, eps: _builtins.float | None = None) -> Tensor:
     """`log(input / (1 - input))`, after clamping to `[eps, 1 - eps]` if `eps` is given."""
 def logspace(start: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, end: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, steps: _builtins.int, base: _builtins.float = ..., *, out: Tensor | None = None, **options: Unpack[_ops_options.Options]) -> Tensor:
     """`base` to the power of each number of `linspace(start, end, steps)`."""
@@ -447,6 +517,8 @@ def mvlgamma(input: Tensor, p: _builtins.int, *, out: Tensor | None = None) -> T
     """The logarithm of the multivariate gamma function of dimension `p`."""
 def nan_to_num(input: Tensor, nan: _builtins.float | None = ..., posinf: _builtins.float | None = None, neginf: _builtins.float | None = None, *, out: Tensor | None = None) -> Tensor:
     """Replace NaN and the infinities, the latter by default with the dtype's finite extremes."""
+def nan_to_num_(input: Tensor, nan: _builtins.float | None = ..., posinf: _builtins.float | None = None, neginf: _builtins.float | None = None) -> Tensor:
+    """Replace NaN and the infinities, the latter by default with the dtype's finite extremes."""
 def nanmean(input: Tensor, dim: _builtins.int | tuple[_builtins.int, ...] | list[_builtins.int] | None = None, keepdim: _builtins.bool = False, *, dtype: _ir_dtypes.DType | None = None, out: Tensor | None = None) -> Tensor:
     """The mean of the elements that are not NaN."""
 def nanmedian(input: Tensor, dim: _builtins.int | None = None, keepdim: _builtins.bool = False, *, out: Tensor | Sequence[Tensor] | None = None) -> Any:
@@ -461,7 +533,11 @@ def ne(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
     """`input != other`."""
 def neg(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`-input`."""
+def neg_(input: Tensor) -> Tensor:
+    """`-input`."""
 def negative(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`-input`."""
+def negative_(input: Tensor) -> Tensor:
     """`-input`."""
 def nonzero(input: Tensor, *, as_tuple: _builtins.bool = False, out: Tensor | Sequence[Tensor] | None = None) -> Any:
     """The positions of the non-zero elements: a row for each, or a vector per dimension."""
@@ -499,6 +575,8 @@ def quantile(input: Tensor, q: _builtins.float | Tensor, dim: _builtins.int | No
     """The `q`th quantiles along `dim`, or of all elements. A 1-d `q` adds a first dimension."""
 def rad2deg(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Radians to degrees."""
+def rad2deg_(input: Tensor) -> Tensor:
+    """Radians to degrees."""
 def rand(*sizes: Any, size: Any | None = None, generator: _ops_random.Generator | None = None, out: Tensor | None = None, **options: Unpack[_ops_options.Options]) -> Tensor:
     """Uniform numbers in [0, 1)."""
 def rand_like(input: Tensor, *, generator: _ops_random.Generator | None = None, **options: Unpack[_ops_options.Options]) -> Tensor:
@@ -519,7 +597,11 @@ def real(input: Tensor) -> Tensor:
     """The real parts. A real tensor is returned as it is."""
 def reciprocal(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`1 / input`."""
+def reciprocal_(input: Tensor) -> Tensor:
+    """`1 / input`."""
 def relu(input: Tensor) -> Tensor:
+    """Negative elements become zero."""
+def relu_(input: Tensor) -> Tensor:
     """Negative elements become zero."""
 def remainder(input: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, other: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """`input % other`, with the divisor's sign, as in Python."""
@@ -541,9 +623,13 @@ def rot90(input: Tensor, k: _builtins.int = 1, dims: Sequence[_builtins.int] = .
     """Rotate by `k` quarter turns, from the first of `dims` towards the second."""
 def round(input: Tensor, *, decimals: _builtins.int = 0, out: Tensor | None = None) -> Tensor:
     """The nearest multiple of `10 ** -decimals`. Ties go to even."""
+def round_(input: Tensor, *, decimals: _builtins.int = 0) -> Tensor:
+    """The nearest multiple of `10 ** -decimals`. Ties go to even."""
 def row_stack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their first dimension. A vector is a row."""
 def rsqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`1 / sqrt(input)`."""
+def rsqrt_(input: Tensor) -> Tensor:
     """`1 / sqrt(input)`."""
 def scatter(input: Tensor, dim: _builtins.int, index: Tensor, src: Tensor | _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None, *, value: _builtins.bool | _builtins.int | _builtins.float | _builtins.complex | None = None, reduce: str | None = None, out: Tensor | None = None) -> Tensor:
     """`scatter_` on a copy."""
@@ -559,15 +645,23 @@ def sgn(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`sign`, which for a complex number is `input / abs(input)`."""
 def sigmoid(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`1 / (1 + exp(-input))`."""
+def sigmoid_(input: Tensor) -> Tensor:
+    """`1 / (1 + exp(-input))`."""
 def sign(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """-1, 0 or 1. NaN gives 0."""
 def signbit(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Whether the sign bit is set, as in -0.0."""
 def sin(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The sine, of radians."""
+def sin_(input: Tensor) -> Tensor:
+    """The sine, of radians."""
 def sinc(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`sin(pi * input) / (pi * input)`, and 1 at zero."""
+def sinc_(input: Tensor) -> Tensor:
+    """`sin(pi * input) / (pi * input)`, and 1 at zero."""
 def sinh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The hyperbolic sine."""
+def sinh_(input: Tensor) -> Tensor:
     """The hyperbolic sine."""
 def softmax(input: Tensor, dim: _builtins.int, dtype: _ir_dtypes.DType | None = None, *, out: Tensor | None = None) -> Tensor:
     """exp(input), scaled to sum to 1 along `dim`."""
@@ -579,7 +673,11 @@ def split_with_sizes(input: Tensor, split_sizes: Sequence[_builtins.int], dim: _
     """Pieces of the listed sizes."""
 def sqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The square root."""
+def sqrt_(input: Tensor) -> Tensor:
+    """The square root."""
 def square(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`input ** 2`."""
+def square_(input: Tensor) -> Tensor:
     """`input ** 2`."""
 def squeeze(input: Tensor, dim: _builtins.int | Sequence[_builtins.int] | None = None, *more: _builtins.int) -> Tensor:
     """Drop the dimensions of length one: all of them, or those among `dim`."""
@@ -605,7 +703,11 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: _builtins.int | None = N
     """`gather`, with the other dimensions broadcast. Without `dim`, both tensors are flattened."""
 def tan(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The tangent, of radians."""
+def tan_(input: Tensor) -> Tensor:
+    """The tangent, of radians."""
 def tanh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The hyperbolic tangent."""
+def tanh_(input: Tensor) -> Tensor:
     """The hyperbolic tangent."""
 def tensor(data: Any, *, dtype: _ir_dtypes.DType | None = None, device: Any = None, requires_grad: _builtins.bool = False, pin_memory: _builtins.bool = False) -> Tensor:
     """A new tensor with a copy of `data`: a number, nested sequences, an array or a tensor."""
@@ -628,6 +730,8 @@ def triu(input: Tensor, diagonal: _builtins.int = 0, *, out: Tensor | None = Non
 def true_divide(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
     """`input / other`."""
 def trunc(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """The nearest integer towards zero."""
+def trunc_(input: Tensor) -> Tensor:
     """The nearest integer towards zero."""
 def unbind(input: Tensor, dim: _builtins.int = 0) -> tuple[Tensor, ...]:
     """Every slice along a dimension, without that dimension."""
@@ -659,6 +763,10 @@ def where(condition: Tensor, input: Tensor | _builtins.bool | _builtins.int | _b
     With the condition alone, the indices of its non-zero elements: a tensor per dimension."""
 def xlogy(input: Any, other: Any, *, out: Tensor | None = None) -> Tensor:
     """`input * log(other)`, and 0 where `input` is 0."""
+def xlogy_(input: Any, other: Any) -> Tensor:
+    """`input * log(other)`, and 0 where `input` is 0."""
+def zero_(input: Tensor) -> Tensor:
+    """Set every element to zero."""
 def zeros(*sizes: Any, size: Any | None = None, out: Tensor | None = None, **options: Unpack[_ops_options.Options]) -> Tensor:
     """A tensor of zeros."""
 def zeros_like(input: Tensor, **options: Unpack[_ops_options.Options]) -> Tensor:
@@ -1016,4 +1124,58 @@ __all__ = [
     'set_printoptions',
     'finfo',
     'iinfo',
+    'abs_',
+    'acos_',
+    'acosh_',
+    'arccos_',
+    'arccosh_',
+    'arcsin_',
+    'arcsinh_',
+    'arctan_',
+    'arctanh_',
+    'asin_',
+    'asinh_',
+    'atan_',
+    'atanh_',
+    'ceil_',
+    'clamp_',
+    'clamp_max_',
+    'clamp_min_',
+    'clip_',
+    'cos_',
+    'cosh_',
+    'deg2rad_',
+    'erf_',
+    'erfc_',
+    'exp2_',
+    'exp_',
+    'expm1_',
+    'fill_',
+    'fix_',
+    'floor_',
+    'frac_',
+    'log10_',
+    'log1p_',
+    'log2_',
+    'log_',
+    'logit_',
+    'nan_to_num_',
+    'neg_',
+    'negative_',
+    'rad2deg_',
+    'reciprocal_',
+    'relu_',
+    'round_',
+    'rsqrt_',
+    'sigmoid_',
+    'sin_',
+    'sinc_',
+    'sinh_',
+    'sqrt_',
+    'square_',
+    'tan_',
+    'tanh_',
+    'trunc_',
+    'xlogy_',
+    'zero_',
 ]

@@ -47,7 +47,9 @@ def einsum(equation: Any, *operands: Any) -> Tensor:
         return _rearrange(*distinct[0], output)
     dtype = result_type(*operands)
     uses = Counter([*output, *(label for _, labels in distinct for label in labels)])
-    if dtype.kind in "bui" and 1 in uses.values():  # a plain sum, which widens integers
+    axes = [axis for x, labels in distinct for axis in zip(labels, x.shape, strict=True)]
+    has_plain_sum = any(uses[label] == 1 and size != 1 for label, size in axes)
+    if dtype.kind in "bui" and has_plain_sum:  # which widens integers
         dtype = dtypes.int64
     terms = [_without_unit_axes(widened(x, dtype), labels, output) for x, labels in distinct]
     for step in _order(tuple([(term.labels, term.value.shape) for term in terms]), output):

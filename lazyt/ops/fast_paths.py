@@ -48,7 +48,8 @@ class Recipes:
         return wrap(recipe.follow(operands), recipe.signature.order)
 
     def find(self, operands: tuple[Operand, ...]) -> Recipe:
-        key = (get_default_dtype(), *[getattr(x, "_layout", None) or type(x) for x in operands])
+        # Not `type(x)`, which is the same for a Varying int and a Varying float.
+        key = (get_default_dtype(), *[getattr(x, "_layout", None) or x.__class__ for x in operands])
         return self.known.get(key) or _remember(self.known, key, self._work_out(operands))
 
     def _work_out(self, operands: tuple[Operand, ...]) -> Recipe:

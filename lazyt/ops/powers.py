@@ -62,7 +62,7 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
         special = _ROOTS.get(exponent)
     if special is None and dtype.kind == "f":
         special = _REAL_EXPONENTS.get(exponent)
-    if special is None:
+    if special is None and dtype is not dtypes.float32:
         require_fit("pow", exponent, dtype)
     return (special or _any_power)(input, exponent)
 

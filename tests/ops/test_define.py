@@ -17,6 +17,12 @@ def test_one_definition_has_every_form():
     assert [each.tolist() for each in (*forms, x)] == [[3.0, 6.0]] * 6
 
 
+def test_in_place_forms_are_functions_too():
+    x = lt.tensor([-1.0, 4.0, 25.0])
+    assert lt.clamp_(lt.sqrt_(lt.relu_(x)), max=3) is x
+    assert x.tolist() == [0, 2, 3]
+
+
 def test_writes_reach_aliases():
     x = lt.zeros(2, 2)
     row, column = x[0], x[:, 1]

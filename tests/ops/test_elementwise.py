@@ -187,3 +187,7 @@ def test_division_by_zero_names_the_line():
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_an_exponent_may_exceed_float32():
+    assert (lt.tensor([0.5, 1.0, 2.0]) ** 1e40).tolist() == [0, 1, float("inf")]

@@ -97,3 +97,9 @@ def test_einsum_joins_the_cheapest_pair_first():
 def test_bad_arguments(call, message):
     with pytest.raises(RuntimeError, match=message):
         call(lt.ones(2, 3))
+
+
+@pytest.mark.parametrize(("length", "dtype"), [(1, lt.int32), (2, lt.int64)])
+def test_einsum_widens_integers_only_if_it_sums_one_operand(length, dtype):
+    result = lt.einsum("a,b->b", lt.ones(length, dtype=lt.int32), lt.ones(2, dtype=lt.int32))
+    assert (result.dtype, result.tolist()) == (dtype, [length] * 2)

@@ -41,3 +41,16 @@ def test_diff():
     assert x.diff(9).shape == (3, 0)
     with pytest.raises(RuntimeError, match="non-negative"):
         x.diff(-1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "terms"),
+    [
+        ("float64", [0, 1e200, 1e200]),
+        ("float64", [1e-200, 1e200, 1e200, 1e-200]),
+        ("float32", [0, *[1e38] * 40]),
+    ],
+)
+def test_a_running_product_overflows_only_where_its_value_does(dtype, terms):
+    a = np.array(terms * 50, dtype)
+    np.testing.assert_array_equal(lt.tensor(a).cumprod(0).numpy(), a.cumprod())

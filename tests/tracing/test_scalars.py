@@ -37,6 +37,13 @@ def test_an_optimiser_step_is_recorded_twice_and_compiled_once():
     assert ours[0].tolist() == theirs[0].tolist()
 
 
+@pytest.mark.parametrize("numbers", [(2, 3, 4, 0.5, 1.5, 2.5), (0.5, 1.5, 2.5, 2, 3, 4)], ids=str)
+def test_changing_ints_and_floats_promote_differently(numbers):
+    f, x = lt.jit(lambda x, number: x + number), lt.full((3, 11), 2)
+    for number in numbers:
+        assert_same(f(x, number), x + number)
+
+
 FLOWING = {
     "operators": lambda x, s: (s - x) * -s / (2 + abs(s)),
     "clamp": lambda x, s: x.clamp(-s, s),
