@@ -123,7 +123,7 @@ class Tensor(TensorMethods):
         observer.give_up("it reads the value of a tensor")
         if self._layout.conj or self._is_speck(HUGE_BYTES):
             return wrap(self._read())._array()
-        node = self.realize()._root()
+        node = self._realized_root()
         if self._node is None:
             array = elements(node.data.array((node.data.nbytes,), np.uint8), self._layout)
         else:
@@ -138,12 +138,17 @@ class Tensor(TensorMethods):
 
     def realize(self) -> "Tensor":
         """Compute the value now, and return this tensor. A view computes all of its base."""
+        self._realized_root()
+        return self
+
+    def _realized_root(self) -> Node:
+        """A Buffer, even if another thread's write has made the storage pending again."""
         node = self._node or self._storage.node
         if type(node.op) is not Buffer:
             engine.realize([node])
             if node.data.nbytes > limits.LARGE_BYTES:
                 self._get_storage().watch()
-        return self
+        return node
 
     @property
     def is_realized(self) -> bool:

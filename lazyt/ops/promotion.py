@@ -155,7 +155,11 @@ def checked_operand(name: str, x: Operand, dtype: DType) -> Node:
 
 
 def require_fit(name: str, x: Operand, dtype: DType) -> None:
-    if not isinstance(x, Tensor) and not _fits(x, dtype):
+    if isinstance(x, Tensor):
+        return
+    if not is_scalar(x):
+        raise TypeError(f"{name}: the value must be a number, not {type(x).__name__}")
+    if not _fits(x, dtype):
         raise RuntimeError(f"{name}: value {x} cannot be converted to {dtype} without overflow")
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from lazyt.codegen.llvm_lock import uninterrupted
 from lazyt.ir import graph
 from lazyt.ir.graph import Node
-from lazyt.runtime import planner
+from lazyt.runtime import offsets, planner
 from lazyt.runtime.lock import LOCK
 from lazyt.runtime.recording import Choice, Fault, flatten, reference_counts
 
@@ -25,7 +25,11 @@ def realize(roots: Sequence[Node]) -> None:
         if not roots:
             return
         nodes, key, revisited = flatten(roots)
-        plans = planner.plans_for(key, nodes, len(roots))
+        plans = planner.known(key)
+        if plans is None:
+            if offsets.loosen(nodes, key):
+                nodes, key, revisited = flatten(roots)
+            plans = planner.plans_for(key, nodes, len(roots))
         if plans.plain and not revisited:
             _run(plans.plain, nodes)
             return
@@ -92,7 +96,11 @@ def _run(plan: "Plan", nodes: list[Node], whole_graph: list[Node] | None = None)
     inputs = [nodes[position].data for position in plan.inputs]
     for memory in inputs:
         if not memory.owned and memory.verify:
-            memory.verify()
+            try:
+                memory.verify()
+            except RuntimeError:
+                _undo_writes(whole_graph or nodes, nodes[plan.inputs[inputs.index(memory)]])
+                raise
     try:
         memories = plan.run(inputs, [nodes[position].data for position in plan.scalars])
     except Fault as fault:

@@ -189,3 +189,12 @@ def test_a_shared_mask_is_read_when_it_decides_a_shape():
     found = lazyt.from_numpy(mask).nonzero()
     mask[6] = True
     assert found.tolist() == [[5]]
+
+
+def test_a_write_of_a_stale_read_raises_once_and_spares_its_target():
+    array, target = np.ones(100_000), lazyt.zeros(3)
+    target[1] = lazyt.from_numpy(array).sum()
+    array[:] = 2
+    with pytest.raises(RuntimeError, match="NumPy array was changed"):
+        target.realize()
+    assert target.tolist() == [0, 0, 0]

@@ -8,6 +8,7 @@ import pytest
 
 import lazyt
 from lazyt.ir import graph
+from lazyt.runtime import engine
 
 
 def ramp(*shape, dtype="float32"):
@@ -168,3 +169,16 @@ def test_more_than_two_billion_elements():
     assert x[lazyt.tensor([0, -2, size - 1])].tolist() == [0, 2, 3]
     assert (lazyt.pad(x, (0, 1), value=1) + 1)[-4:].clone().tolist() == [1, 3, 4, 2]
     assert x.flip(0)[:2].clone().tolist() == [3, 2]
+
+
+def test_a_row_is_read_though_another_is_written_as_the_plan_ends(monkeypatch):
+    x, realize = lazyt.ones(2, 3), engine.realize
+
+    def then_write(roots):  # as another thread may
+        realize(roots)
+        x[1] = 5
+
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "realize", then_write)
+        assert x[0].tolist() == [1, 1, 1]
+    assert x[1].tolist() == [5, 5, 5]

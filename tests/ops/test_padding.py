@@ -110,3 +110,8 @@ def test_a_constant_layer():
 def test_bad_calls(call, error, message):
     with pytest.raises(error, match=message):
         call(lazyt.tensor(np.ones((1, 2, 4), np.uint8)))
+
+
+def test_a_fill_that_is_no_number_names_the_op():
+    with pytest.raises(TypeError, match=r"pad\(\): the value must be a number, not tuple"):
+        lazyt.pad(lazyt.ones(2), 1, value=(3, 4))
