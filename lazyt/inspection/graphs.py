@@ -19,7 +19,10 @@ STAGES = ("recorded", "folded", "fused")
 _KINDS: list[tuple[Any, str]] = [
     (graph.Buffer, "input"),
     (graph.Const | graph.Literal | graph.Extent, "scalar"),
-    (graph.View | graph.Reinterpret | graph.Pad | graph.Concat | graph.Gather, "movement"),
+    (
+        graph.View | graph.Shifted | graph.Reinterpret | graph.Pad | graph.Concat | graph.Gather,
+        "movement",
+    ),
     (graph.Reduce | graph.Contract | graph.Scan | graph.TopK, "reduction"),
     (graph.Update | graph.Scatter, "write"),
     (graph.Call, "library call"),

@@ -94,6 +94,14 @@ class Slice(View):
     steps: tuple[int, ...]
 
 
+class Shifted(Op):
+    """A Slice that moves. Inputs: x, then an int64 scalar to add to the start of each of `axes`."""
+
+    starts: tuple[int, ...]
+    steps: tuple[int, ...]
+    axes: Axes
+
+
 class Window(View):
     """out[..., i, ..., j] = x[..., i * step + j * dilation, ...], with i at `axis` and j last."""
 
@@ -171,7 +179,8 @@ class TopK(Op):
 class Update(Op):
     """Inputs: old, value. Old, with `value[i]` at `old.flat[offset + i . strides]`.
 
-    The region has the value's shape, and its elements are distinct.
+    The region has the value's shape, and its elements are distinct. A third input, an int64
+    scalar, is added to the offset.
     """
 
     strides: tuple[int, ...]

@@ -107,6 +107,12 @@ def _slice(op: graph.Slice, x: Array) -> Array:
     return x[tuple([start + step * i for start, step, i in places])]
 
 
+def _shifted(op: graph.Shifted, x: Array, *shifts: Array) -> Array:
+    moves = dict(zip(op.axes, map(int, shifts), strict=True))
+    starts = tuple([start + moves.get(axis, 0) for axis, start in enumerate(op.starts)])
+    return _slice(graph.Slice(op.shape, op.dtype, starts, op.steps), x)
+
+
 def _window(op: graph.Window, x: Array) -> Array:
     if 0 in op.shape:
         return np.empty(op.shape, x.dtype)
@@ -124,9 +130,9 @@ def _strided(op: graph.Strided, x: Array) -> Array:
     return x.reshape(-1)[_flat_positions(op.shape, op.strides, op.offset)]
 
 
-def _update(op: graph.Update, old: Array, value: Array) -> Array:
+def _update(op: graph.Update, old: Array, value: Array, shift: Any = 0) -> Array:
     new = old.flatten()
-    new[_flat_positions(value.shape, op.strides, op.offset)] = value
+    new[_flat_positions(value.shape, op.strides, op.offset + int(shift))] = value
     return new.reshape(op.shape)
 
 
@@ -218,6 +224,7 @@ _RULES: dict[type, Callable[..., Any]] = {
     graph.Expand: lambda op, x: np.broadcast_to(x, op.shape),
     graph.Permute: lambda op, x: x.transpose(op.order),
     graph.Slice: _slice,
+    graph.Shifted: _shifted,
     graph.Window: _window,
     graph.Strided: _strided,
     graph.Reinterpret: _reinterpret,

@@ -66,6 +66,7 @@ _LABELS: dict[type, Callable[[Any], str]] = {
     graph.Map: lambda op: op.name,
     graph.Permute: lambda op: f"permute {_numbers(op.order)}",
     graph.Slice: _slice,
+    graph.Shifted: lambda op: "moving slice",
     graph.Window: _window,
     graph.Strided: lambda op: f"strided {_numbers(op.strides)}+{op.offset}",
     graph.Reinterpret: lambda op: "reinterpret" + (f" +{op.byte_offset}" if op.byte_offset else ""),

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from lazyt.ir import build, dtypes, graph, lowered, stages
 from lazyt.ir.graph import Node
-from lazyt.ir.index import ZERO, Index, Lookup, Var, axes_of, dot, fixed
+from lazyt.ir.index import ZERO, Index, Lookup, Var, axes_of, dot, fixed, of_atom
 from lazyt.ir.stages import Array, Fold, Stage, Value
 from lazyt.passes.fold_views import broadcast, source_indices
 
@@ -39,6 +39,15 @@ def element(node: Node, at: Sequence[Index], read: Reader, depth: int) -> Value:
             return Value(op.name, op.dtype, args, (), node.data if op.name == "check" else None)
         case graph.View():
             return read(node.inputs[0], source_indices(op, node.inputs[0].shape, at))
+        case graph.Shifted():
+            source, *shifts = node.inputs
+            places = [
+                i * step + start for i, step, start in zip(at, op.steps, op.starts, strict=True)
+            ]
+            for axis, shift in zip(op.axes, shifts, strict=True):
+                room = source.shape[axis] - (op.shape[axis] - 1) * op.steps[axis]
+                places[axis] += of_atom(Lookup(read(shift, ()), room))
+            return read(source, places)
         case lowered.Pack():
             return read(node.inputs[0], at)
         case graph.Pad():
@@ -135,7 +144,10 @@ def _update(node: Node, out: Array, stage: Stage, read: Reader) -> None:
     assert isinstance(node.op, graph.Update)
     value = node.inputs[1]
     stage.loops, at = axes_of(value.shape)
-    stage.stores = [stages.store(out, [dot(at, node.op.strides, node.op.offset)], read(value, at))]
+    address = dot(at, node.op.strides, node.op.offset)
+    for shift in node.inputs[2:]:
+        address += of_atom(Lookup(read(shift, ()), node.size - address.high))
+    stage.stores = [stages.store(out, [address], read(value, at))]
 
 
 def _scatter(node: Node, out: Array, stage: Stage, read: Reader) -> None:

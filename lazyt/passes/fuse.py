@@ -123,7 +123,7 @@ class _Fusion:
             return "a product reads it many times, in this layout"
         if any(is_tangled(at) for _, at in requests):
             return "its index arithmetic would cost more than a copy"
-        if isinstance(op, graph.View):
+        if isinstance(op, graph.View | graph.Shifted):
             return None
         if any(host.values > MOST_VALUES for host, _ in requests) and node.size > 1:
             return "its reader has reached the size limit of a loop"
@@ -263,7 +263,7 @@ def _profiles(order: list[Node]) -> dict[Node, _Profile]:
         for source in set(node.inputs):
             inner = profiles[source]
             largest = max(largest, inner.largest_input)
-            is_view = isinstance(source.op, graph.View | graph.Pad)
+            is_view = isinstance(source.op, graph.View | graph.Shifted | graph.Pad)
             is_broadcast = isinstance(op, graph.Map) and source.size < node.size
             if source.inputs and (readers[source] == 1 or is_view) and not is_broadcast:
                 cost += inner.cost

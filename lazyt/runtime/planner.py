@@ -24,7 +24,7 @@ class Plans:
 
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
-        self.last_used = 0
+        self.last_used = next(_clock)
         self.plain: Plan | None = None  # for the usual case: no writes, and nothing needed again
         self.choices: dict[Any, Choice] = {}
         self.by_choice: dict[Choice, Plan] = {}
@@ -56,11 +56,17 @@ _clock = itertools.count()
 
 
 def plans_for(key: tuple[Any, ...], nodes: list[Node], roots: int) -> Plans:
-    plans = _cache.get(key)
+    plans = known(key)
     if plans is None:
         _trim()
         plans = _cache[key] = Plans(Structure(nodes, roots))
-    plans.last_used = next(_clock)
+    return plans
+
+
+def known(key: tuple[Any, ...]) -> Plans | None:
+    plans = _cache.get(key)
+    if plans is not None:
+        plans.last_used = next(_clock)
     return plans
 
 

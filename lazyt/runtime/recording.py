@@ -14,6 +14,7 @@ from lazyt.runtime.segments import cut_points
 
 # A value that is needed again is stored, unless it is this much larger than its nearby sources.
 _BLOW_UP, _LARGE_BYTES, _NEARBY = 4, 1 << 24, 8
+_MOVES = (graph.View, graph.Shifted, graph.Pad, graph.Reinterpret)  # these compute nothing
 
 
 def flatten(roots: Sequence[Node]) -> tuple[list[Node], tuple[Any, ...], list[int]]:
@@ -98,7 +99,7 @@ class Structure:
         for node in self.order:
             if node.data not in revisited or node.data in self.roots:
                 for source in node.inputs:
-                    while isinstance(source.op, graph.View | graph.Pad | graph.Reinterpret):
+                    while isinstance(source.op, _MOVES):
                         source = source.inputs[0]
                     if source.data in revisited and not _blows_up(source):
                         found.add(source.data)

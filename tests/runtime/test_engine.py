@@ -6,7 +6,7 @@ import pytest
 
 import lazyt as lt
 from lazyt.passes import generalise
-from lazyt.runtime import functions, launch, planner
+from lazyt.runtime import functions, launch, offsets, planner
 from support.plans import counted, data
 
 F = lt.nn.functional
@@ -14,7 +14,7 @@ F = lt.nn.functional
 
 @pytest.fixture
 def cold():
-    for cache in (planner, functions, generalise):
+    for cache in (planner, functions, generalise, offsets):
         cache.forget()
 
 
@@ -204,3 +204,30 @@ def test_equal_layers_share_a_plan():
     with counted() as counts:
         np.testing.assert_allclose(x.numpy(), array, rtol=1e-9)
     assert counts.plans <= 2
+
+
+@pytest.mark.usefixtures("cold")
+@pytest.mark.parametrize("rows", [3, 700])
+def test_batches_at_new_offsets_need_no_plan(rows):
+    (array, x), (weights, w) = data(40 * rows, 200), data(50, 30, seed=1)
+    expected, out = np.zeros((40, 30), np.float32), lt.zeros(40, 30).realize()
+    with counted() as counts:
+        for k in range(40):
+            batch = np.s_[k * rows : (k + 1) * rows, k : k + 100 : 2]
+            expected[39 - k] = (array[batch] @ weights).max(0)
+            out[39 - k] = (x[batch] @ w).amax(0)
+            out.realize()
+    assert counts.plans == 2
+    np.testing.assert_array_equal(out.numpy(), expected)
+
+
+@pytest.mark.usefixtures("cold")
+def test_moving_writes_that_overlap_their_sources_read_old_values():
+    array, x = data(300)
+    for k in range(6):
+        for step in range(12):
+            start, source = 7 * k + step, 5 * k + 2 * step
+            array[start : start + 90] = array[source : source + 90] + 1
+            x[start : start + 90] = x[source : source + 90] + 1
+        x.realize()
+    np.testing.assert_array_equal(x.numpy(), array)
