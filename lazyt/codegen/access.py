@@ -100,7 +100,7 @@ class Accesses:
 
     def _pixels(self, array: Array, index: Index, stride: int) -> Register:
         """Each lane's `stride` bytes as a 32-bit word, which a shift and a mask then widen."""
-        lanes, pieces, picks = self.at.lanes, [], []
+        lanes, pieces, picks = self.at.lanes, list[Register](), list[int]()
         for first in range(0, lanes * stride, 4 * stride):
             start = min(first, lanes * stride - SHUFFLE_BYTES)
             base = len(pieces) * SHUFFLE_BYTES + first - start

@@ -51,7 +51,10 @@ class _Pool:
                 except IndexError:  # another thread took it
                     break
                 self.pooled -= size
-        if self.pooled > nbytes:  # with all shelves empty: Ctrl-C cut an allocation short
+        # Ctrl-C or a race between threads can leave the tally a little off, either way.
+        if not 0 < self.pooled <= nbytes:
+            for shelf in others:
+                shelf.clear()
             self.pooled = 0
 
 
