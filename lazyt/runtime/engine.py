@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 __all__ = ["LOCK", "prepare", "realize", "realize_in_place", "uninterrupted"]
 
 
-def realize(roots: Sequence[Node]) -> None:
-    """Turn each node into a Buffer with a Memory of its own."""
+def realize(roots: Sequence[Node], goals: Sequence[Node] = ()) -> None:
+    """Turn each node into a Buffer with a Memory of its own.
+
+    If this is a step towards `goals`, a failure undoes the writes on the way to those too.
+    """
     with LOCK:
         roots = [root for root in dict.fromkeys(roots) if type(root.op) is not graph.Buffer]
         if not roots:
@@ -31,28 +34,28 @@ def realize(roots: Sequence[Node]) -> None:
                 nodes, key, revisited = flatten(roots)
             plans = planner.plans_for(key, nodes, len(roots))
         if plans.plain and not revisited:
-            _run(plans.plain, nodes)
+            _run(plans.plain, nodes, goals)
             return
         structure = plans.structure
         if structure.cuts:
             pieces = [roots, *[[nodes[position]] for position in reversed(structure.cuts)]]
             del nodes  # or every node would seem to be held
             while pieces:
-                realize(pieces.pop())
+                realize(pieces.pop(), goals or roots)
             return
         choice = _choice(plans, nodes, revisited)
         if choice.donated and structure.fallible:
             # Whatever can fail runs first, so that nothing fails once memory has been overwritten.
-            _realize_keeping_inputs([nodes[position] for position in structure.fallible], nodes)
+            _realize_keeping_inputs([nodes[p] for p in structure.fallible], goals or roots)
             del nodes
-            realize(roots)
+            realize(roots, goals)
             return
         plan = plans.plan(choice)
         if not revisited and not structure.writes:
             plans.plain = plan
         # Ctrl-C could leave a write both done in place and still pending.
         with uninterrupted() if choice.donated else nullcontext():
-            _run(plan, nodes)
+            _run(plan, nodes, goals)
 
 
 def prepare(roots: Sequence[Node]) -> tuple[list[Node], planner.Plans, Choice]:
@@ -78,7 +81,7 @@ def realize_in_place(write: Node) -> None:
             bottom = bottom.inputs[0]
         nodes, plans, _ = prepare([write])
         if plans.structure.fallible:
-            _realize_keeping_inputs([nodes[p] for p in plans.structure.fallible], nodes)
+            _realize_keeping_inputs([nodes[p] for p in plans.structure.fallible], [write])
             nodes, plans, _ = prepare([write])
         with uninterrupted():
             _run(plans.plan(Choice((0,), (nodes.index(bottom),))), nodes)
@@ -87,25 +90,25 @@ def realize_in_place(write: Node) -> None:
                 bottom.data.array(size, "u1")[...] = write.data.array(size, "u1")
 
 
-def _realize_keeping_inputs(roots: list[Node], graph_nodes: list[Node]) -> None:
+def _realize_keeping_inputs(roots: list[Node], goals: Sequence[Node]) -> None:
     nodes, plans, choice = prepare(roots)
-    _run(plans.plan(Choice(choice.kept, ())), nodes, graph_nodes)
+    _run(plans.plan(Choice(choice.kept, ())), nodes, goals)
 
 
-def _run(plan: "Plan", nodes: list[Node], whole_graph: list[Node] | None = None) -> None:
+def _run(plan: "Plan", nodes: list[Node], goals: Sequence[Node] = ()) -> None:
     inputs = [nodes[position].data for position in plan.inputs]
     for memory in inputs:
         if not memory.owned and memory.verify:
             try:
                 memory.verify()
             except RuntimeError:
-                _undo_writes(whole_graph or nodes, nodes[plan.inputs[inputs.index(memory)]])
+                _undo_writes(goals or nodes, nodes[plan.inputs[inputs.index(memory)]])
                 raise
     try:
         memories = plan.run(inputs, [nodes[position].data for position in plan.scalars])
     except Fault as fault:
         culprit = nodes[fault.position]
-        _undo_writes(whole_graph or nodes, culprit)
+        _undo_writes(goals or nodes, culprit)
         if culprit.data is None:
             raise fault.__cause__ from None  # type: ignore[misc]
         raise culprit.data.exception() from None
@@ -116,10 +119,10 @@ def _run(plan: "Plan", nodes: list[Node], whole_graph: list[Node] | None = None)
         node.data, node.op, node.inputs, node.depth = memories[number], op, (), 0
 
 
-def _undo_writes(nodes: list[Node], culprit: Node) -> None:
+def _undo_writes(roots: Sequence[Node], culprit: Node) -> None:
     """Each in-place write that depends on the culprit leaves its target as it was."""
     spoilt = {culprit}
-    for node in graph.topological(nodes):
+    for node in graph.topological(roots):
         if spoilt.isdisjoint(node.inputs):
             continue
         if node.data is graph.IN_PLACE and node.inputs[0] not in spoilt:

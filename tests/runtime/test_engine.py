@@ -6,7 +6,7 @@ import pytest
 
 import lazyt as lt
 from lazyt.passes import generalise
-from lazyt.runtime import functions, launch, offsets, planner
+from lazyt.runtime import engine, functions, launch, offsets, planner
 from support.plans import counted, data
 
 F = lt.nn.functional
@@ -117,6 +117,18 @@ def test_only_a_write_in_place_is_undone(name, dtype):
         with pytest.raises(IndexError, match=name):
             failing.realize()
     assert x.tolist() == [0, 1, 2, 3]
+
+
+def test_a_write_is_undone_if_an_early_piece_of_a_long_model_fails():
+    (_, weights), target = data(8, 8), lt.zeros(2, 8)
+    x = weights[lt.tensor([8])]
+    for _ in range(8):
+        x = x + F.gelu(F.layer_norm(x, (8,)) @ weights)
+    target[:1] = x
+    assert engine.prepare([target._root()])[1].structure.cuts
+    with pytest.raises(IndexError):
+        target.realize()
+    assert target.tolist() == [[0] * 8] * 2
 
 
 def test_a_failure_beside_a_write_does_not_apply_it_twice():
