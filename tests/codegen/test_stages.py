@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support.plans import data, kernels
 
 import lazyt as lt
 from lazyt.codegen import jit, stage, target
+from support.plans import data, kernels
 
 
 @pytest.mark.parametrize("dtype", [lt.float32, lt.float64])
