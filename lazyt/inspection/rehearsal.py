@@ -18,7 +18,7 @@ def lower(subject: Subject) -> Lowered:
     """If it takes several plans, their steps are joined, and the result can only be described."""
     rehearsal = _Rehearsal(subject)
     with _history_kept():
-        for goals in [*[[cut] for cut in subject.cuts], subject.choice.kept]:
+        for goals in [*subject.cuts, subject.choice.kept]:
             pending = rehearsal.needed_for(goals)
             if not pending.isdisjoint(subject.choice.donated):
                 rehearsal.compute(sorted(pending.intersection(subject.checks)), ())

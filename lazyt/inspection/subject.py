@@ -20,7 +20,7 @@ class Subject(NamedTuple):
     choice: Choice
     scalars: Mapping[int, Any]  # the value of each Const
     by_products: Mapping[int, str]  # why a node that nobody asked for is kept
-    cuts: Sequence[int] = ()  # the engine computes these first, in a plan each
+    cuts: Sequence[Sequence[int]] = ()  # the engine computes these first, in a plan each
     checks: Sequence[int] = ()  # and these before any plan that overwrites an input
 
     @property
@@ -30,7 +30,9 @@ class Subject(NamedTuple):
     @property
     def by_product_bytes(self) -> int:
         """At their peak. A piece's result is let go once the next piece has run."""
-        pieces = sorted(self.nodes[p].nbytes for p in self.cuts if p in self.by_products)
+        pieces = sorted(
+            sum(self.nodes[p].nbytes for p in cut if p in self.by_products) for cut in self.cuts
+        )
         return sum(self.nodes[p].nbytes for p in self.by_products) - sum(pieces[:-2])
 
     def names(self) -> dict[int, str]:
@@ -57,7 +59,7 @@ def of_tensors(caller: str, tensors: Sequence[Tensor]) -> Subject:
     checks = structure.fallible if choice.donated else []
     reasons = (
         dict.fromkeys(choice.kept, "later code needs it again")
-        | dict.fromkeys(structure.cuts, "it ends one of the pieces that a long model is planned in")
+        | {p: "it ends one of the pieces of a long graph" for cut in structure.cuts for p in cut}
         | dict.fromkeys(checks, "it is checked before anything is overwritten")
     )
     by_products = {p: reason for p, reason in reasons.items() if p >= len(roots)}

@@ -260,7 +260,7 @@ class Node:
         return f"<{self.op}>"
 
 
-def topological(roots: Iterable[Node]) -> list[Node]:
+def topological(roots: Iterable[Node], *, deepest_first: bool = False) -> list[Node]:
     """Every node that the roots depend on, once, and after its inputs."""
     order: list[Node] = []
     entered: set[Node] = set()
@@ -272,7 +272,10 @@ def topological(roots: Iterable[Node]) -> list[Node]:
         elif node not in entered:
             entered.add(node)
             stack.append((node, True))
-            stack.extend([(source, False) for source in reversed(node.inputs)])
+            sources = node.inputs[::-1]
+            if deepest_first:  # which leaves the fewest values waiting for their readers
+                sources = tuple(sorted(sources, key=lambda source: source.depth))
+            stack.extend([(source, False) for source in sources])
     return order
 
 

@@ -38,7 +38,7 @@ def realize(roots: Sequence[Node], goals: Sequence[Node] = ()) -> None:
             return
         structure = plans.structure
         if structure.cuts:
-            pieces = [roots, *[[nodes[position]] for position in reversed(structure.cuts)]]
+            pieces = [roots, *[[nodes[p] for p in cut] for cut in reversed(structure.cuts)]]
             del nodes  # or every node would seem to be held
             while pieces:
                 realize(pieces.pop(), goals or roots)

@@ -74,7 +74,7 @@ class Structure:
             node.depth = 1 + max([source.depth for source in node.inputs], default=-1)
         self.writes = [node.data for node in self.order if is_partial_write(node)]
         self.calls = [node.data for node in self.order if isinstance(node.op, graph.Call)]
-        self.cuts = [node.data for node in cut_points(self.order)]
+        self.cuts = [[node.data for node in cut] for cut in cut_points(self.nodes[:roots])]
         self.fallible = [node.data for node in self.order if _is_fallible(node)]
 
     def choose(self, held: Sequence[bool], revisited: Collection[int]) -> Choice:

@@ -243,3 +243,26 @@ def test_moving_writes_that_overlap_their_sources_read_old_values():
             x[start : start + 90] = x[source : source + 90] + 1
         x.realize()
     np.testing.assert_array_equal(x.numpy(), array)
+
+
+@pytest.mark.usefixtures("cold")
+def test_a_long_loop_with_two_variables_is_planned_a_few_steps_at_a_time():
+    rng = np.random.default_rng(0)
+    a, b, w = rng.standard_normal((3, 8, 8)) / 3
+    x, y, weight = map(lt.tensor, (a, b, w))
+    for _ in range(40):
+        a, b = np.tanh(a @ w + b), np.tanh(b @ w - a)
+        x, y = (x @ weight + y).tanh(), (y @ weight - x).tanh()
+    assert len(engine.prepare([x._root()])[1].structure.cuts) >= 10
+    with counted() as counts:
+        np.testing.assert_allclose(x.numpy(), a, rtol=1e-7)
+    assert counts.plans <= 8
+
+
+def test_a_deep_model_is_not_cut_between_the_products_of_its_attention():
+    (_, x), (_, w), (_, table) = data(256, 64), data(64, 64), data(5000, 64)
+    x = x + table[:256]
+    for _ in range(6):
+        x = x + ((x @ w) @ x.t()).softmax(1) @ x
+    structure = engine.prepare([x._root()])[1].structure
+    assert {structure.nodes[p].shape for cut in structure.cuts for p in cut} == {(256, 64)}
