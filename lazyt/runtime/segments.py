@@ -19,7 +19,7 @@ CACHED_BYTES = 128 << 10
 # Nodes in a piece. One without a product has more to gain from fusing its steps.
 FEWEST_WITH_PRODUCT, FEWEST_WITHOUT = 16, 96
 _HEAVY = (graph.Contract, graph.Reduce, graph.Scan, graph.Gather, graph.Scatter, graph.Update)
-_VIEWS = (graph.View, graph.Shifted)
+_VIEWS = (graph.View, graph.Shifted, graph.Pad)  # never worth storing
 
 
 def cut_points(roots: list[Node]) -> list[list[Node]]:
