@@ -58,12 +58,18 @@ def _simplest(node: Node) -> Node:
         case graph.Reduce() | graph.TopK() if _has_no_choice(node):
             return _filled(node, 0)
         case graph.Reduce() if inputs[0].size == node.size:
-            return build.reshape(inputs[0], op.shape)
+            return _only_term(inputs[0], op.name, op.shape)
         case graph.Contract() if prod(_joint_shape(node)) == node.size:
-            return build.reshape(build.apply("mul", *inputs), op.shape)
+            return _only_term(build.apply("mul", *inputs), "add", op.shape)
         case graph.Scan() if op.shape[op.axis] == 1:
             return inputs[0]
     return node
+
+
+def _only_term(term: Node, name: str, shape: graph.Shape) -> Node:
+    if name == "add" and term.dtype.kind == "f":  # a sum starts from 0.0, so it is never -0.0
+        term = build.apply("add", term, build.literal(0, term.dtype))
+    return build.reshape(term, shape)
 
 
 def _joint_shape(node: Node) -> graph.Shape:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import lazyt as lt
 from lazyt.ir import graph, interpreter
@@ -89,3 +90,10 @@ def test_a_concat_of_many_parts_writes_each_in_place():
     joined = lt.cat([part * 2 for part in parts], 1)
     assert lt.explain(joined).temp_bytes == 0
     np.testing.assert_array_equal(joined.numpy(), np.concatenate(arrays, 1) * 2)
+
+
+@pytest.mark.parametrize("terms", [1, 2, 9, 100])
+def test_a_sum_of_negative_zeros_is_positive(terms):
+    zeros = lt.tensor(np.full((200, terms), -0.0, np.float32))
+    assert not np.signbit(zeros.sum(1).numpy()).any()
+    assert not np.signbit((zeros @ lt.ones(terms, 3)).numpy()).any()
