@@ -132,17 +132,19 @@ class Index(_Expression):
         return self + -other
 
     def __floordiv__(self, n: int) -> "Index":
-        whole, rest = self._divided(n)
+        quotient, rest = self._divided(n)
         if rest.high < n:
-            return whole
+            return quotient
         if split := rest._with_small_part(n):
             unit, multiples, _ = split
-            return whole + multiples // (n // unit)
+            return quotient + multiples // (n // unit)
         if len(rest.terms) == 1 and rest.terms[0][1] == 1:
             atom = rest.terms[0][0]
             if isinstance(atom, Bend) and atom.kind == "div":
-                return whole + (atom.inner + rest.constant * atom.argument) // (atom.argument * n)
-        return whole + of_atom(Bend("div", rest, n))
+                return quotient + (atom.inner + rest.constant * atom.argument) // (
+                    atom.argument * n
+                )
+        return quotient + of_atom(Bend("div", rest, n))
 
     def __mod__(self, n: int) -> "Index":
         unwrapped = [
@@ -174,11 +176,11 @@ class Index(_Expression):
         return -gap - self if self.high <= -gap else of_atom(Bend("mirror", self, gap))
 
     def _divided(self, n: int) -> tuple["Index", "Index"]:
-        """(whole, rest) with self == whole * n + rest, and rest's least value in 0..n-1."""
+        """(quotient, rest) with self == quotient * n + rest, and rest's least value in 0..n-1."""
         rest = Index(tuple([term for term in self.terms if term[1] % n]), self.constant)
-        whole = tuple([(atom, factor // n) for atom, factor in self.terms if factor % n == 0])
+        quotient = tuple([(atom, factor // n) for atom, factor in self.terms if factor % n == 0])
         carry = rest.low // n
-        return Index(whole, carry), rest - carry * n
+        return Index(quotient, carry), rest - carry * n
 
     def _with_small_part(self, n: int) -> tuple[int, "Index", "Index"] | None:
         """(unit, a, b) with self == a * unit + b, where 0 <= b < unit and unit divides n."""
@@ -289,6 +291,11 @@ def fixed(value: int) -> Index:
 
 
 ZERO = fixed(0)
+
+
+def whole(var: Var) -> tuple[Index, Index]:
+    """The start and stop of a loop that covers its range."""
+    return ZERO, fixed(var.extent)
 
 
 def of_atom(atom: Atom) -> Index:

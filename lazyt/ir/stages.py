@@ -15,7 +15,7 @@ from lazyt.ir import dtypes
 from lazyt.ir.build import dense_strides
 from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Node, Shape
-from lazyt.ir.index import NO_VARIABLES, Index, Lookup, Var, dot
+from lazyt.ir.index import NO_VARIABLES, Index, Lookup, Var, dot, whole
 
 
 @dataclass(eq=False)
@@ -158,6 +158,11 @@ def sibling_folds(sinks: Iterable[Value]) -> list[list[Value]]:
         if value.kind == "fold":
             groups.setdefault((value.detail.loops, value.indices), []).append(value)
     return list(groups.values())
+
+
+def is_blocked(fold: Value) -> bool:
+    """Whether its first loop covers only a block of its range."""
+    return fold.indices != whole(fold.detail.loops[0])
 
 
 def factors_of(term: Value) -> tuple[Value, ...]:

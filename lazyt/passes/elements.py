@@ -5,7 +5,7 @@ from typing import Protocol
 
 from lazyt.ir import build, dtypes, graph, lowered, stages
 from lazyt.ir.graph import Node
-from lazyt.ir.index import ZERO, Index, Lookup, Var, axes_of, dot, fixed, of_atom
+from lazyt.ir.index import ZERO, Index, Lookup, Var, axes_of, dot, fixed, of_atom, whole
 from lazyt.ir.stages import Array, Fold, Stage, Value
 from lazyt.passes.fold_views import broadcast, source_indices
 
@@ -131,10 +131,6 @@ def _folded(
     if name.startswith("arg"):
         args.append(Value("index", dtypes.int64, (), [loops[0].index]))
     return Value("fold", node.dtype, args, whole(loops[0]), Fold(name, tuple(loops)))
-
-
-def whole(var: Var) -> tuple[Index, Index]:
-    return ZERO, fixed(var.extent)
 
 
 # These nodes cannot give one element on demand. Each is a stage, which its function fills in.

@@ -5,7 +5,7 @@ An ordinary store first reads its cache line from memory, only to overwrite it.
 
 from lazyt.codegen.target import LINE, Target
 from lazyt.ir.loops import Kernel, Schedule, Step
-from lazyt.passes.partition import clean_parts
+from lazyt.passes.interiors import clean_parts
 
 LONG_ROW = 1 << 14  # bytes; a line that both kinds of store touch is very slow
 

@@ -14,7 +14,7 @@ from lazyt.ir.loops import Kernel, Schedule, Step
 from lazyt.ir.stages import Value
 from lazyt.passes import costs, register_tiles
 from lazyt.passes.costs import LARGE_WORK, power_of_two
-from lazyt.passes.partition import clean_parts
+from lazyt.passes.interiors import clean_parts
 
 LONGEST_BODY = 320  # instructions
 STENCIL_ROWS = 3

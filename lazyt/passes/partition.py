@@ -7,21 +7,16 @@
 Outer loops usually stay whole: their tests run once a row, which costs nothing.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Any
-
 import numpy as np
 
 from lazyt.codegen.target import LINE
 from lazyt.ir import stages
-from lazyt.ir.index import Index, Var
+from lazyt.ir.index import Var, whole
 from lazyt.ir.loops import Block, Kernel, Loop, Reduction, Schedule, Span, Step
 from lazyt.ir.stages import Rewriter, Value
 from lazyt.passes import costs
+from lazyt.passes.interiors import MOST_COPIED, clean_parts
 
-MOST_PARTS = 8
-MOST_COPIED = 600  # instructions in all the parts of a loop
 ALIGNED_STEPS = 12  # in a loop that gains more from alignment than its extra step costs
 SUM_BLOCK = 16  # terms that a lane adds up before they move to the wider total
 PRODUCT_BLOCK = 512
@@ -34,62 +29,6 @@ def partition(steps: list[Step]) -> list[Step]:
             for schedule in kernel.schedules:
                 schedule.nest = _Nester(schedule).stage_loops(schedule.stage.stores, 0)
     return steps
-
-
-def clean_parts(sinks: Sequence[Value], var: Var) -> list[Var]:
-    """The sizeable parts of the loop in which no pad or concat test depends on it.
-
-    There are none if the whole loop is like that, or too little of it.
-    """
-    values = stages.in_order(sinks)
-    edges = [(index, v.kind == "test") for v in values for index in v.indices if var in v.variables]
-    edges = [(index, is_test) for index, is_test in edges if is_test or "(" in index.key]
-    shortest = 1 if var.restless else max(2, var.extent // 16)
-    parts, pending = list[Var](), [var]
-    while pending and len(parts) + len(pending) < 8 * MOST_PARTS:
-        part = pending.pop()
-        narrowed = {(index.substitute({var: part.index}), is_test) for index, is_test in edges}
-        turns = [turn for edge in narrowed for turn in _turns(*edge, part)]
-        cuts = sorted({cut for turn in turns for cut in turn if part.low < cut <= part.high})
-        if not turns:
-            parts.append(part)
-        elif cuts:
-            pieces = pairwise([part.low, *cuts, part.high + 1])
-            pending += [
-                var.within(start, stop) for start, stop in pieces if stop - start >= shortest
-            ]
-    size = sum(map(costs.cost_of, values))
-    parts.sort(key=lambda part: (-part.extent, part.low))
-    if var.restless:  # which parts are sizeable would change with the length
-        parts = parts[:1]
-    parts = parts[: max(1, min(MOST_PARTS, int(MOST_COPIED / (size + 1))))]
-    if parts == [var] or (2 * sum(part.extent for part in parts) < var.extent and not var.restless):
-        return []
-    return sorted(parts, key=lambda part: part.low)
-
-
-def _turns(index: Index, is_test: bool, var: Var) -> Iterator[list[int]]:
-    """For each undecided test or bend that is linear in `var`, the values where it may change."""
-    if is_test and index.low < 0 <= index.high and index.stride(var):
-        yield _crossings(index, var, [0])
-    for bend in index.bends():
-        inner, n = bend.inner, bend.argument
-        if not inner.stride(var):
-            continue
-        if bend.kind == "clamp":
-            yield _crossings(inner, var, [0, n + 1])
-        elif bend.kind == "mirror":
-            yield _crossings(inner, var, [0])
-        elif bend.kind == "mod" and inner.high < 4 * n:
-            yield _crossings(inner, var, range(n, inner.high + 1, n))
-
-
-def _crossings(index: Index, var: Var, levels: Sequence[int]) -> list[int]:
-    """The first values of `var` past each level, for either extreme of the other variables."""
-    slope = index.factor_of(var)
-    others = index + var.index * -slope
-    gaps = [level - other for level in levels for other in (others.low, others.high)]
-    return [-(-gap // slope) if slope > 0 else gap // slope + 1 for gap in gaps]
 
 
 class _Nester:
@@ -124,10 +63,10 @@ class _Nester:
         if not (loop.is_vector and loop.overlaps and self.schedule.is_tuned) or self.stage.general:
             return False
         for var, body in loop.spans:
-            store = body.sinks[0] if isinstance(body, Block) else None
-            if not store or not store.indices[0].stride(var) or store.indices[0].lookups():
+            if not isinstance(body, Block):
                 return False
-            if store.indices[0].stride(var) != 1 or loop.step * store.dtype.itemsize < LINE:
+            (address,), nbytes = body.sinks[0].indices, loop.step * body.sinks[0].dtype.itemsize
+            if address.stride(var) != 1 or address.lookups() or nbytes < LINE:
                 return False
         is_long = self.schedule.usual_steps(loop.var) > ALIGNED_STEPS * loop.step
         return is_long or self.schedule.streams
@@ -136,7 +75,7 @@ class _Nester:
         var = loop.var
         if loop.is_vector:
             return clean_parts(sinks, var) or [var]
-        if not self.schedule.is_tuned or var.restless or loop.bounds:
+        if not self.schedule.is_tuned or var.restless:
             return [var]
         # Worth it only if whole parts then skip work, as in a concat or a wide border.
         tests = [value for value in stages.in_order(sinks) if value.kind == "test"]
@@ -150,15 +89,13 @@ class _Nester:
         var = loop.var
         if var.restless or sum(span.var.extent for span in loop.spans) < var.extent:
             return False
-        if loop.bounds and loop.bounds[0].terms:
+        if loop.bounds and loop.bounds != whole(var):
             return False
-        low, high = (
-            self.schedule.boxes.get(var, (var.low, var.high)) if not loop.bounds else (0, var.high)
-        )
-        for span in loop.spans:
-            widths = _overlap(low, high, span.var)
-            left = widths[widths < loop.step] if loop.overlaps else widths % loop.step
-            if left.any():
+        low, high = (0, var.high) if loop.bounds else self.schedule.boxes[var]
+        for part, _ in loop.spans:
+            widths = np.atleast_1d(np.minimum(high, part.high) + 1 - np.maximum(low, part.low))
+            left = widths[widths < loop.step] if loop.overlaps else widths.clip(0) % loop.step
+            if (left > 0).any():
                 return False
         return True
 
@@ -167,9 +104,7 @@ class _Nester:
         for folds in stages.sibling_folds(sinks):
             terms = [Value("term", f.dtype, f.args, (), number) for number, f in enumerate(folds)]
             loops = folds[0].detail.loops
-            vector = (
-                None if in_vector else next((v for v in loops if v in self.schedule.lanes), None)
-            )
+            vector = next((v for v in loops if v in self.schedule.lanes and not in_vector), None)
             lanes = self.schedule.lanes[vector] if vector else 1
             flushes = _flushes(folds, vector, lanes)
             loop = self.fold_loops(terms, folds, 0, vector, flushes, in_vector)
@@ -196,19 +131,19 @@ class _Nester:
         if depth == len(loops):
             return self.block(terms, in_vector or vector is not None)
         var = loops[depth]
-        bounds = folds[0].indices if depth == 0 else (var.index * 0, var.index * 0 + var.extent)
+        bounds = folds[0].indices if depth == 0 else whole(var)
         loop = Loop(var, bounds, [], flush_every=flushes.get(var, 0))
         parts = [var]
         if var == vector:
             loop.step, loop.is_vector, loop.overlaps = self.schedule.lanes[var], True, True
             # A fold that reports a position must see its terms in order.
             if all(len(fold.args) == 1 or fold.detail.name == "dot" for fold in folds):
-                parts = self.parts(terms, loop)
+                parts = clean_parts(terms, var) or parts
         elif self.is_inner_product_loop(folds, var) and vector is None:
             first, copies = stages.jammed(terms, var, PRODUCT_UNROLL)
             loop.step, loop.flush_every = PRODUCT_UNROLL, loop.flush_every // PRODUCT_UNROLL
             loop.spans = [Span(first, self.block(copies, in_vector))]
-            if var.extent % PRODUCT_UNROLL or bounds[0].terms:
+            if var.extent % PRODUCT_UNROLL or bounds != whole(var):
                 loop.rest = self.block(terms, in_vector)
             return loop
         for part in parts:
@@ -220,10 +155,6 @@ class _Nester:
         return loop
 
 
-def _overlap(low: Any, high: Any, part: Var) -> Any:
-    return np.atleast_1d(np.minimum(high, part.high) + 1 - np.maximum(low, part.low)).clip(0)
-
-
 def _flushes(folds: list[Value], vector: Var | None, lanes: int) -> dict[Var, int]:
     """The loop at which float sums are blocked, and the steps in a block."""
     names = {fold.detail.name for fold in folds if fold.dtype.kind == "f"}
@@ -233,9 +164,7 @@ def _flushes(folds: list[Value], vector: Var | None, lanes: int) -> dict[Var, in
     block = SUM_BLOCK if "add" in names else PRODUCT_BLOCK
     if costs.fold_trips(folds[0]) <= 2 * block * lanes and not any(v.restless for v in loops):
         return {}
-    long = [
-        var for var in loops if var.restless or var.extent > 4 * (lanes if var == vector else 1)
-    ]
+    long = [var for var in loops if var.assumed_extent > 4 * (lanes if var == vector else 1)]
     var = long[-1] if long else loops[0]
     inside = costs.trips(loops[loops.index(var) + 1 :])
     return {var: max(1, block // inside)}

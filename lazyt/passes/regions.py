@@ -7,7 +7,7 @@ import numpy as np
 
 from lazyt.ir.index import Bend, Bounds, Index, Var
 from lazyt.ir.loops import Boxes
-from lazyt.ir.stages import Array, Stage, Value
+from lazyt.ir.stages import Array, Stage, is_blocked
 
 
 class Reach(NamedTuple):
@@ -103,7 +103,7 @@ def _reads(consumer: Stage, producer: Stage) -> set[tuple[Var, Index]]:
 
 
 def _blocked_loops(stage: Stage) -> list[tuple[Any, ...]]:
-    blocked: list[Value] = [fold for fold in stage.of_kind("fold") if fold.indices[0].terms]
+    blocked = filter(is_blocked, stage.of_kind("fold"))
     return [(fold.detail.loops[0], *fold.indices) for fold in blocked]
 
 

@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import pairwise, product
 
 from lazyt.ir import stages
-from lazyt.ir.index import ZERO, Bend, Index, Var, fixed
+from lazyt.ir.index import ZERO, Bend, Index, Var, fixed, whole
 from lazyt.ir.loops import Kernel, Schedule, Step
 from lazyt.ir.stages import Rewriter, Value
 from lazyt.passes import costs
@@ -167,7 +167,7 @@ def _unrolled(fold: Value, rewriter: Rewriter) -> Value | None:
     terms = costs.assumed_trips(loops)
     if (
         name not in ("add", "mul", "max", "min", "dot")
-        or fold.indices[0].terms
+        or stages.is_blocked(fold)
         or terms > SHORT_FOLD
         or (terms > TINY_LOOP and any(v.kind == "after" for v in stages.in_order(fold.args)))
         or terms * costs.instructions(fold.args) > MOST_UNROLLED
@@ -192,10 +192,10 @@ def _unrolled(fold: Value, rewriter: Rewriter) -> Value | None:
 
 def _reshaped_fold(fold: Value, rewriter: Rewriter) -> Value:
     loops, args, bounds = list(fold.detail.loops), list(fold.args), fold.indices
+    is_blocked, is_ordered = stages.is_blocked(fold), len(args) > 1 and fold.detail.name != "dot"
     for position in reversed(range(len(loops))):
-        is_blocked = position == 0 and bounds[0].terms
-        is_ordered = len(args) > 1 and fold.detail.name != "dot"
-        if not is_blocked and not is_ordered and (n := divisor_of(args, loops[position])):
+        is_fixed = is_ordered or (is_blocked and position == 0)
+        if not is_fixed and (n := divisor_of(args, loops[position])):
             outer, inner, index = _halves(loops[position], n)
             args = rewriter.copy(args, {loops[position]: index})
             loops[position : position + 1] = [outer, inner]
@@ -206,7 +206,6 @@ def _reshaped_fold(fold: Value, rewriter: Rewriter) -> Value:
             args, loops[position : position + 2] = rewriter.copy(args, mapping), [both]
             if position == 0:
                 bounds = tuple([bound * inner.extent for bound in bounds])
-    if not bounds[0].terms:
-        bounds = ZERO, fixed(loops[0].extent)
+    bounds = bounds if is_blocked else whole(loops[0])
     detail = fold.detail._replace(loops=tuple(loops))
     return rewriter.make("fold", fold.dtype, tuple(args), bounds, detail)

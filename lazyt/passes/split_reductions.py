@@ -9,10 +9,9 @@ The blocks depend on sizes alone, so the result is the same for any number of th
 from math import prod
 
 from lazyt.ir import dtypes, stages
-from lazyt.ir.index import Var
+from lazyt.ir.index import Var, whole
 from lazyt.ir.stages import Array, Fold, LibraryCall, Rewriter, Stage, Value
 from lazyt.passes import costs
-from lazyt.passes.elements import whole
 
 FEW_RESULTS = 32  # too few to share among threads
 LONG_FOLD = 1 << 16  # terms

@@ -15,7 +15,7 @@ from lazyt.ir.loops import Kernel, Schedule, Step
 from lazyt.ir.stages import Value
 from lazyt.passes import costs
 from lazyt.passes.costs import LARGE_WORK, power_of_two
-from lazyt.passes.partition import clean_parts
+from lazyt.passes.interiors import clean_parts
 
 HORIZONTAL = 24  # instructions to join a vector's lanes
 MOST_LANES = 128
@@ -80,8 +80,9 @@ class _Vectoriser:
         return total, choices
 
     def terms(self, fold: Value) -> int:
-        is_blocked = fold.indices[0].terms
-        return costs.fold_trips(fold) if is_blocked else costs.assumed_trips(fold.detail.loops)
+        if stages.is_blocked(fold):
+            return costs.fold_trips(fold)
+        return costs.assumed_trips(fold.detail.loops)
 
     def cost(self, sinks: Sequence[Value], var: Var, lanes: int, inner: Sequence[Var]) -> float:
         total = self.straight_cost(sinks, var, lanes, inner)
