@@ -176,7 +176,7 @@ class Index(_Expression):
         return -gap - self if self.high <= -gap else of_atom(Bend("mirror", self, gap))
 
     def _divided(self, n: int) -> tuple["Index", "Index"]:
-        """(quotient, rest) with self == quotient * n + rest, and rest's least value in 0..n-1."""
+        """(q, rest) with self == q * n + rest, and the least value of rest in 0..n-1."""
         rest = Index(tuple([term for term in self.terms if term[1] % n]), self.constant)
         quotient = tuple([(atom, factor // n) for atom, factor in self.terms if factor % n == 0])
         carry = rest.low // n

@@ -18,6 +18,7 @@ from lazyt.passes import costs
 from lazyt.passes.interiors import MOST_COPIED, clean_parts
 
 ALIGNED_STEPS = 12  # in a loop that gains more from alignment than its extra step costs
+LONGEST_ROW = 4096
 SUM_BLOCK = 16  # terms that a lane adds up before they move to the wider total
 PRODUCT_BLOCK = 512
 PRODUCT_UNROLL = 4
@@ -135,10 +136,13 @@ class _Nester:
         loop = Loop(var, bounds, [], flush_every=flushes.get(var, 0))
         parts = [var]
         if var == vector:
-            loop.step, loop.is_vector, loop.overlaps = self.schedule.lanes[var], True, True
+            loop.step, loop.is_vector = self.schedule.lanes[var], True
             # A fold that reports a position must see its terms in order.
             if all(len(fold.args) == 1 or fold.detail.name == "dot" for fold in folds):
                 parts = clean_parts(terms, var) or parts
+            # A row of whole vectors needs no mask. Longer loops keep it, to serve any length.
+            is_row = var.extent <= LONGEST_ROW and bounds == whole(var) and not var.restless
+            loop.overlaps = not is_row or any(part.extent % loop.step for part in parts)
         elif self.is_inner_product_loop(folds, var) and vector is None:
             first, copies = stages.jammed(terms, var, PRODUCT_UNROLL)
             loop.step, loop.flush_every = PRODUCT_UNROLL, loop.flush_every // PRODUCT_UNROLL
