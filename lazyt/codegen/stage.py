@@ -78,6 +78,9 @@ class _Emitter:
             usable = length if loop.overlaps else b.binary("and", length, -step)
             length = b.select(b.compare("sge", length, step), usable, constant(0, I64))
             stop = b.binary("add", start, length)
+        if loop.peels:
+            self.peeled(loop, span, start, length, totals)
+            return start, length
         first = self.aligned_start(span, start, length) if loop.aligns else start
         with self.steps(loop, first, stop, step, totals) as counter:
             backs_up = loop.overlaps and step > 1
@@ -91,6 +94,29 @@ class _Emitter:
             else:
                 self.nest(span.body, totals)
         return start, length
+
+    def peeled(
+        self,
+        loop: Loop,
+        span: Span,
+        start: Register,
+        length: Register,
+        totals: Sequence[Accumulator],
+    ) -> None:
+        """A fold's whole vectors, then one that backs up over them and masks what it repeats."""
+        b, var, step = self.b, span.var, loop.step
+        end = b.binary("add", start, b.binary("and", length, -step))
+        with self.steps(loop, start, end, step, totals) as counter, self.vectors(var, step, None):
+            self.at.counters[var] = counter
+            self.nest(span.body, totals)
+        last = b.binary("add", start, b.binary("sub", length, step))
+        repeated = b.binary("sub", end, last)
+        with b.when(b.compare("slt", repeated, step), _carried(totals)):
+            self.at.counters[var] = last
+            with self.vectors(var, step, repeated):
+                self.nest(span.body, totals)
+            for total in totals if loop.flush_every else ():
+                total.flush()
 
     def aligned_start(self, span: Span, start: Register, length: Register) -> Register:
         """The last place at or before `start` where the span's first store begins a cache line."""
@@ -127,9 +153,7 @@ class _Emitter:
     def steps(
         self, loop: Loop, start: Register, stop: Register, step: int, totals: Sequence[Accumulator]
     ) -> Iterator[Register]:
-        b, carried = self.b, list[Variable]()
-        for total in totals:
-            carried += total.variables
+        b, carried = self.b, _carried(totals)
         if not loop.flush_every:
             with b.loop(start, stop, step, carried) as counter:
                 yield counter
@@ -238,6 +262,10 @@ class _Emitter:
         if value.dtype is wide:
             return number
         return arithmetic.emit(self.b, "cast", value.dtype, wide, [number])
+
+
+def _carried(totals: Sequence[Accumulator]) -> list[Variable]:
+    return [variable for total in totals for variable in total.variables]
 
 
 def _is_pixel(value: Value) -> bool:

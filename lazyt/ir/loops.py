@@ -43,6 +43,7 @@ class Loop:
     step: int = 1
     is_vector: bool = False
     overlaps: bool = False
+    peels: bool = False  # whether that last step has a body of its own, so the others need no mask
     aligns: bool = False  # whether steps after the first start their first store on a cache line
     flush_every: int = 0  # steps after which float sums move to a wider total
     scan: Value | None = None

@@ -18,6 +18,7 @@ from lazyt.passes import costs
 from lazyt.passes.interiors import MOST_COPIED, clean_parts
 
 ALIGNED_STEPS = 12  # in a loop that gains more from alignment than its extra step costs
+LIGHT_TERMS = 12  # instructions, beside which a mask's few would be felt
 LONGEST_ROW = 4096
 SUM_BLOCK = 16  # terms that a lane adds up before they move to the wider total
 PRODUCT_BLOCK = 512
@@ -36,6 +37,7 @@ class _Nester:
     def __init__(self, schedule: Schedule) -> None:
         self.schedule, self.stage = schedule, schedule.stage
         self.overlaps = not self.stage.reads_its_output and not self.stage.ordered
+        self.is_large = costs.work(self.stage) >= costs.LARGE_WORK and not self.stage.general
 
     def stage_loops(self, sinks: list[Value], depth: int, in_vector: bool = False) -> Loop | Block:
         if depth == len(self.stage.loops):
@@ -143,6 +145,9 @@ class _Nester:
             # A row of whole vectors needs no mask. Longer loops keep it, to serve any length.
             is_row = var.extent <= LONGEST_ROW and bounds == whole(var) and not var.restless
             loop.overlaps = not is_row or any(part.extent % loop.step for part in parts)
+            counts = any(fold.detail.name in ("add", "mul", "dot") for fold in folds)
+            is_light = costs.instructions(terms) <= LIGHT_TERMS * len(folds)
+            loop.peels = loop.overlaps and counts and is_light and self.is_large
         elif self.is_inner_product_loop(folds, var) and vector is None:
             first, copies = stages.jammed(terms, var, PRODUCT_UNROLL)
             loop.step, loop.flush_every = PRODUCT_UNROLL, loop.flush_every // PRODUCT_UNROLL
