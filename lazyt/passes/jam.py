@@ -20,6 +20,7 @@ LONGEST_BODY = 320  # instructions
 STENCIL_ROWS = 3
 PAIRED_ROWS = 4
 TRANSPOSED_ROWS = 16
+SHORT_ROWS = range(512, 16 << 10)  # bytes
 
 
 def jam(steps: list[Step], target: Target) -> list[Step]:
@@ -78,6 +79,8 @@ def _dot_products(schedule: Schedule, product: Value, target: Target) -> None:
         steps = -(-width(pair[0]) // PAIRED_ROWS)
         jams[pair[0]] = max(1, min(registers, -(-width(pair[0]) // steps)))
         registers //= jams[pair[0]]
+    elif _streams_short_rows(product, target):
+        pair = []
     for var in pair[-1:]:
         jams[var] = max(1, min(width(var), registers, PAIRED_ROWS))
         registers //= jams[var]
@@ -85,6 +88,13 @@ def _dot_products(schedule: Schedule, product: Value, target: Target) -> None:
     most_lanes = target.vector_bytes // product.dtype.itemsize * power_of_two(registers)
     for var in schedule.lanes.keys() & product.detail.loops:
         schedule.lanes[var] = min(schedule.lanes[var], most_lanes)
+
+
+def _streams_short_rows(product: Value, target: Target) -> bool:
+    """Memory delivers such rows faster as one long stream than as several that keep restarting."""
+    loads = [value for value in stages.in_order(product.args) if value.kind == "load"]
+    is_uncached = any(load.detail.nbytes > 2 * target.l2_bytes for load in loads)
+    return is_uncached and costs.fold_trips(product) * product.dtype.itemsize in SHORT_ROWS
 
 
 def _pairs(schedule: Schedule, target: Target) -> None:
