@@ -5,14 +5,16 @@ import pytest
 
 import lazyt as lt
 from lazyt.bench.programs import built_in
+from support.plans import plan_for_cache
 
 F = lt.nn.functional
 MIB = 1 << 20
 
 
 @pytest.fixture(autouse=True)
-def two_threads():
-    """Each thread has tiles of its own, so temporary memory grows with their number."""
+def small_machine(monkeypatch):
+    """Each thread has tiles that fill its cache, so temporary memory grows with both."""
+    plan_for_cache(monkeypatch, MIB // 2)
     before = lt.get_num_threads()
     lt.set_num_threads(2)
     yield
@@ -30,19 +32,30 @@ def assert_one_small_kernel(*tensors):
     return plan.kernels[0]
 
 
+def recorded(name):
+    work = built_in()[name]
+    results = work.torch_style(lt, *map(lt.from_numpy, work.inputs(0)))
+    return results if isinstance(results, tuple | list) else [results]
+
+
 @pytest.mark.parametrize(
     "name",
     [
         *["chain", "black_scholes", "adam_step"],
-        *["blur_reflect", "sobel_replicate", "life_circular", "letterbox", "harris"],
-        *["max_pool", "pixel_shuffle", "rotary", "row_softmax", "add_layer_norm"],
-        *["embedding_bag", "conv_reflect", "attention"],
+        *["blur_reflect", "sobel_replicate", "life_circular", "letterbox"],
+        *["max_pool", "pixel_shuffle", "rotary", "row_softmax", "add_layer_norm", "embedding_bag"],
     ],
 )
-def test_benchmark_program(name):
-    work = built_in()[name]
-    results = work.torch_style(lt, *map(lt.from_numpy, work.inputs(0)))
-    assert_one_small_kernel(*(results if isinstance(results, tuple | list) else [results]))
+def test_a_benchmark_program_whatever_the_cache(name, monkeypatch):
+    results = recorded(name)
+    for l2_bytes in (MIB // 4, MIB // 2, MIB, 2 * MIB):
+        plan_for_cache(monkeypatch, l2_bytes)
+        assert_one_small_kernel(*results)
+
+
+@pytest.mark.parametrize("name", ["harris", "conv_reflect", "attention"])
+def test_a_benchmark_program_whose_tiles_fill_the_cache(name):
+    assert_one_small_kernel(*recorded(name))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from lazyt.codegen.builder import Builder, Register, Type
 from lazyt.codegen.indices import Indexer
 from lazyt.codegen.target import LINE, SHUFFLED_STRIDE
 from lazyt.ir.index import Index
-from lazyt.ir.loops import Schedule
+from lazyt.ir.loops import Prefetch, Schedule
 from lazyt.ir.stages import Array, Value
 
 SHUFFLE_BYTES = 16  # cheap shuffles stay within this many
@@ -47,8 +47,18 @@ class Accesses:
                 self.neighbours[_family(value)].add(value.indices[0].constant)
 
     def load(self, load: Value) -> Register:
+        if self.at.stride(load.indices[0]) == 1:
+            for wanted in self.schedule.prefetches.get(load.detail, ()):
+                self._prefetch(wanted, load.indices[0])
         bits = self._load_bits(load)
         return self.b.compare("ne", bits, 0) if load.dtype.kind == "b" else bits
+
+    def _prefetch(self, wanted: Prefetch, index: Index) -> None:
+        b, element = self.b, memory_element(wanted.array)
+        distance = self.at.arguments.integer(wanted.distance, wanted)
+        pointer = b.offset(self.at.pointer(wanted.array, element, index), element, distance)
+        for lane in range(0, self.at.lanes, LINE // wanted.array.dtype.itemsize):
+            b.prefetch(b.offset(pointer, element, lane))
 
     def _load_bits(self, load: Value) -> Register:
         array, (index,), lanes = load.detail, load.indices, self.at.lanes

@@ -237,6 +237,11 @@ class Builder:
         manner = f"{self.target.vector_bytes}, !nontemporal !{{i32 1}}" if streams else "1"
         self.effect(f"store {value}, {pointer}, align {manner}")
 
+    def prefetch(self, pointer: Register) -> None:
+        """Start moving a line into the second-level cache. Any address is safe."""
+        self.globals["llvm.prefetch"] = "declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"
+        self.effect(f"call void @llvm.prefetch.p0({pointer}, i32 0, i32 2, i32 1)")
+
     @contextmanager
     def loop(
         self, start: Register, stop: Register, step: int = 1, carrying: Sequence[Variable] = ()

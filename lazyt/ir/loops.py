@@ -56,6 +56,13 @@ class Reduction(NamedTuple):
     is_blocked: bool  # whether one of its loops flushes
 
 
+class Prefetch(NamedTuple):
+    """Goes with a load, and fetches from `array` at the load's index plus `distance`."""
+
+    array: Array
+    distance: int
+
+
 @dataclass
 class Schedule:
     """How to run one stage."""
@@ -67,6 +74,7 @@ class Schedule:
     period: int = 1  # consecutive tiles that need the same box, which a thread computes once
     is_tuned: bool = False  # whether it does enough work to repay longer code
     streams: bool = False  # whether its stores should bypass the cache
+    prefetches: dict[Array, list[Prefetch]] = field(default_factory=dict)  # by the array loaded
     nest: Loop | Block | None = None
 
     def fewest_steps(self, var: Var) -> int:

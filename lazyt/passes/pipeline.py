@@ -18,6 +18,7 @@ from lazyt.passes.parallelise import parallelise
 from lazyt.passes.partition import partition
 from lazyt.passes.place_writes import place_writes
 from lazyt.passes.plan_memory import Placement, plan_memory
+from lazyt.passes.prefetch import prefetch
 from lazyt.passes.shape_loops import shape_loops
 from lazyt.passes.simplify import simplify
 from lazyt.passes.split_complex import split_complex
@@ -57,6 +58,7 @@ def lower(roots: list[Node], donated: Collection[int], target: Target, cores: in
     steps = jam(steps, target)
     steps = parallelise(steps, target, cores)
     steps = hint_caches(steps, target)
+    steps = prefetch(steps, target)
     steps = partition(steps)
     return Lowered(steps, results, arrays, roots, plan_memory(steps, results))
 

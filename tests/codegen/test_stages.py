@@ -3,7 +3,7 @@ import pytest
 
 import lazyt as lt
 from lazyt.codegen import jit, stage, target
-from support.plans import data, kernels
+from support.plans import data, kernels, plan_for_cache
 
 
 @pytest.mark.parametrize("dtype", [lt.float32, lt.float64])
@@ -38,6 +38,37 @@ def test_stores_that_bypass_the_cache_cover_an_odd_length():
     result = x[1:] + 1
     assert kernels(result)[0].schedules[0].streams
     np.testing.assert_array_equal(result.numpy(), array[1:] + 1)
+
+
+def prefetches(result):
+    (kernel,) = kernels(result)
+    wanted = [each for s in kernel.schedules for group in s.prefetches.values() for each in group]
+    return [(each.array.role, each.distance) for each in wanted], kernel.tiles
+
+
+def test_a_softmax_fetches_its_next_rows_and_its_result_ahead(monkeypatch):
+    plan_for_cache(monkeypatch, 1 << 19)
+    array, x = data(512, 1001)
+    result = x.softmax(1)
+    wanted, tiles = prefetches(result)
+    assert wanted == [("input", array.size // tiles), ("output", 0)]
+    assert "@llvm.prefetch" in lt.explain(result).llvm_ir()
+    powers = np.exp(array.astype(np.float64))
+    np.testing.assert_allclose(result.numpy(), powers / powers.sum(1, keepdims=True), rtol=1e-6)
+
+
+def test_nothing_is_fetched_ahead_from_an_array_that_fits_the_cache(monkeypatch):
+    plan_for_cache(monkeypatch, 1 << 21)
+    _, x = data(512, 1001)
+    assert prefetches(x.softmax(1))[0] == []
+
+
+@pytest.mark.parametrize(("columns", "rows_at_once"), [(768, []), (8192, [4])])
+def test_a_large_matrix_of_short_rows_meets_a_vector_as_one_stream(columns, rows_at_once):
+    (a, matrix), (b, vector) = data(target.current().l2_bytes // columns, columns), data(columns)
+    product = matrix @ vector
+    assert list(kernels(product)[0].schedules[-1].jams.values()) == rows_at_once
+    np.testing.assert_array_equal(product.numpy(), a @ b)
 
 
 def test_tiles_that_share_a_panel_pack_it_once():

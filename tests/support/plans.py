@@ -1,11 +1,13 @@
 """Looking at plans, and counting what running them takes."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 
 import lazyt as lt
+from lazyt.codegen import target
 from lazyt.ir.loops import Loop
 from lazyt.passes import generalise
 from lazyt.runtime import engine, planner
@@ -15,6 +17,12 @@ def lowered(*tensors):
     generalise.forget()
     _, plans, choice = engine.prepare([tensor._root() for tensor in tensors])
     return planner.lower(plans.structure, choice)
+
+
+def plan_for_cache(monkeypatch, l2_bytes):
+    """Plan as on a CPU like this one, but for the size of its second-level cache."""
+    machine = replace(target.current(), l2_bytes=l2_bytes)
+    monkeypatch.setattr(target, "current", lambda: machine)
 
 
 def kernels(*tensors):
