@@ -62,6 +62,8 @@ def op(
         names = (own_name, *aliases)
         methods = names if method else ()
         inplace_methods = tuple([f"{each}_" for each in names]) if inplace else ()
+        if body.__qualname__.startswith("_") or "<locals>" in body.__qualname__:
+            body.__qualname__ = own_name  # which Python's errors for wrong arguments quote
         public = _public_form(own_name, body, out)
         for each in methods:
             setattr(Tensor, each, public)

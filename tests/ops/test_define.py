@@ -106,6 +106,12 @@ def test_a_missing_torch_name_says_so(owner, name):
     assert name not in dir(owner)
 
 
+@pytest.mark.parametrize("name", ["sin", "sin_", "eq", "float", "type"])
+def test_a_wrong_argument_is_reported_under_the_public_name(name):
+    with pytest.raises(TypeError, match=rf"^{name.rstrip('_')}\(\) got an unexpected keyword"):
+        getattr(lt.ones(1), name)(nonsense=1)
+
+
 def test_the_generated_files_are_current():
     script = Path(__file__).parents[2] / "tools/generate"
     run = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
