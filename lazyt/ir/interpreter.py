@@ -182,7 +182,7 @@ def _reduce(op: graph.Reduce, x: Array) -> Any:
     if op.name in ("argmax", "argmin"):
         return getattr(widened(x), op.name)(op.axes[0])
     if op.name in ("add", "mul"):
-        return _COMBINERS[op.name].reduce(widened(x), op.axes, widened(x).dtype)
+        return _COMBINERS[op.name].reduce(x, op.axes, _total_dtype(op.name, x))
     if op.dtype.kind in "ui":
         low, high = np.iinfo(x.dtype).min, np.iinfo(x.dtype).max
     else:
@@ -191,7 +191,14 @@ def _reduce(op: graph.Reduce, x: Array) -> Any:
 
 
 def _scan(op: graph.Scan, x: Array) -> Array:
-    return _COMBINERS[op.name].accumulate(widened(x), op.axis, widened(x).dtype)
+    return _COMBINERS[op.name].accumulate(x, op.axis, _total_dtype(op.name, x))
+
+
+def _total_dtype(name: str, x: Array) -> np.dtype[Any]:
+    """NumPy often adds in sequence, which in double precision drifts further than kernels do."""
+    if name == "add" and x.dtype in (np.float64, np.complex128):
+        return np.promote_types(x.dtype, np.longdouble)
+    return widened(x).dtype
 
 
 def _contract(op: graph.Contract, a: Array, b: Array) -> Any:

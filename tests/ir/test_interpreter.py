@@ -78,6 +78,13 @@ def test_an_op_may_supply_its_own_meaning():
     assert evaluate([build.node(Reverse((3,), ROW.dtype), ROW)])[0].tolist() == [3, 2, 1]
 
 
+@pytest.mark.skipif(np.finfo(np.longdouble).nmant <= 52, reason="no extended precision")
+def test_long_float64_sums_do_not_drift():
+    tenths = buffer(np.full((500_000, 2), 0.1))
+    running, total = evaluate([build.scan("add", tenths, 0), build.reduce("add", tenths, (0,))])
+    np.testing.assert_allclose([running[-1], total.reshape(2)], 50_000, rtol=1e-14)
+
+
 def test_results_do_not_alias_buffers():
     evaluate([ROW])[0][:] = 0
     assert ROW.data.tolist() == [1, 2, 3]
