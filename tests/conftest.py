@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -39,6 +40,8 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: runs only with --slow")
     if config.getoption("--require-torch") and not HAS_TORCH:
         raise pytest.UsageError("--require-torch was given, but torch is not installed")
+    # A shell's background job ignores Ctrl-C, which some tests send to themselves or to a child.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     cache = tempfile.TemporaryDirectory(prefix="lazyt-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(cache.cleanup)
     os.environ["LAZYT_CACHE_DIR"] = cache.name
