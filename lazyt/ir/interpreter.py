@@ -182,7 +182,8 @@ def _reduce(op: graph.Reduce, x: Array) -> Any:
     if op.name in ("argmax", "argmin"):
         return getattr(widened(x), op.name)(op.axes[0])
     if op.name in ("add", "mul"):
-        return _COMBINERS[op.name].reduce(x, op.axes, _total_dtype(op.name, x))
+        terms = _terms(op.name, x)
+        return _COMBINERS[op.name].reduce(terms, op.axes, terms.dtype)
     if op.dtype.kind in "ui":
         low, high = np.iinfo(x.dtype).min, np.iinfo(x.dtype).max
     else:
@@ -191,14 +192,15 @@ def _reduce(op: graph.Reduce, x: Array) -> Any:
 
 
 def _scan(op: graph.Scan, x: Array) -> Array:
-    return _COMBINERS[op.name].accumulate(x, op.axis, _total_dtype(op.name, x))
+    terms = _terms(op.name, x)
+    return _COMBINERS[op.name].accumulate(terms, op.axis, terms.dtype)
 
 
-def _total_dtype(name: str, x: Array) -> np.dtype[Any]:
+def _terms(name: str, x: Array) -> Array:
     """NumPy often adds in sequence, which in double precision drifts further than kernels do."""
     if name == "add" and x.dtype in (np.float64, np.complex128):
-        return np.promote_types(x.dtype, np.longdouble)
-    return widened(x).dtype
+        return x.astype(np.promote_types(x.dtype, np.longdouble))
+    return widened(x)
 
 
 def _contract(op: graph.Contract, a: Array, b: Array) -> Any:

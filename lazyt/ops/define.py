@@ -62,8 +62,6 @@ def op(
         names = (own_name, *aliases)
         methods = names if method else ()
         inplace_methods = tuple([f"{each}_" for each in names]) if inplace else ()
-        if body.__qualname__.startswith("_") or "<locals>" in body.__qualname__:
-            body.__qualname__ = own_name  # which Python's errors for wrong arguments quote
         public = _public_form(own_name, body, out)
         for each in methods:
             setattr(Tensor, each, public)
@@ -112,7 +110,8 @@ def _public_form(name: str, body: Callable[..., Any], takes_out: Out) -> Callabl
             _require_tensors(name, body, args, kwargs)
             raise
 
-    public.__name__ = public.__qualname__ = name
+    # Python's errors for wrong arguments quote the body's name.
+    public.__name__ = public.__qualname__ = body.__qualname__ = name
     return public
 
 
