@@ -74,8 +74,11 @@ def script(group: str, *makers: Maker, peer: str = "torch") -> Callable[[Functio
     """Register a built-in script, with a maker for each of its inputs."""
 
     def register(function: Function) -> Script:
-        SCRIPTS[function.__name__] = Script(function.__name__, group, makers, function, peer)
-        return SCRIPTS[function.__name__]
+        name = function.__name__
+        if name in SCRIPTS:
+            raise ValueError(f"there is a script called {name} already")
+        SCRIPTS[name] = Script(name, group, makers, function, peer)
+        return SCRIPTS[name]
 
     return register
 

@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 
 from lazyt.ir import graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Axes, Op, Shape
+from lazyt.ir.graph import MEMO_SIZE, Axes, Op, Shape
 
 MAX_RANK = 64
 MAX_ELEMENTS = 1 << 48
@@ -185,7 +185,7 @@ def _repeats(shape: Shape, strides: Strides) -> bool:
     return any(n > 1 and stride == 0 for n, stride in zip(shape, strides, strict=True))
 
 
-base_layout = lru_cache(maxsize=1 << 14)(Layout)
+base_layout = lru_cache(maxsize=MEMO_SIZE)(Layout)
 
 
 def layout_of(shape: Shape, strides: Strides, offset: int, dtype: DType, conj: bool, /) -> Layout:
@@ -210,13 +210,13 @@ def dense_strides(shape: Shape, order: Sequence[int] | None = None) -> Strides:
     return tuple(strides)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=MEMO_SIZE)
 def plain_layout(op: Op) -> Layout:
     """The row-major layout of a node's value."""
     return base_layout(op.shape, dense_strides(op.shape), op.dtype, False)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MEMO_SIZE)
 def ordered_layout(shape: Shape, dtype: DType, order: Axes | None) -> Layout:
     return base_layout(shape, dense_strides(shape, order), dtype, False)
 

@@ -14,14 +14,14 @@ from lazyt.core.arguments import normalize_dim, normalize_dims
 from lazyt.core.layout import Layout, Strides, dense_strides, layout_of
 from lazyt.ir import graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Axes, Op, Shape
+from lazyt.ir.graph import MEMO_SIZE, Axes, Op, Shape
 from lazyt.ir.graph.build import replace, without
 
 View = tuple[Layout, tuple[Op, ...]]
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
-memoised = lru_cache(maxsize=4096)
+memoised = lru_cache(maxsize=MEMO_SIZE)
 
 
 def at_any_offset(rule: Rule) -> Rule:

@@ -8,7 +8,7 @@ from lazyt.core.arguments import as_int, normalize_dim, normalize_dims
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import graph
 from lazyt.ir.dtypes import HALVES, DType
-from lazyt.ir.graph import Node, Op, Shape, build
+from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape, build
 from lazyt.ir.graph.build import apply
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import Scalar, checked_operand
@@ -53,7 +53,7 @@ def matrix_product(name: str, a: Node, b: Node) -> Node:
     return Node(product, (a, b), (a.depth if a.depth > b.depth else b.depth) + 1)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MEMO_SIZE)
 def _aligned(name: str, a: Shape, b: Shape, dtype: DType) -> tuple[Op | None, Op | None, Op]:
     """Views as [..., M, K, 1] and [..., 1, K, N], less the M or N that a vector lacks."""
     if not a or not b or a[-1] != b[-2:][0]:

@@ -6,6 +6,7 @@ import pytest
 from lazyt.bench.contenders import CONTENDERS, prepare
 from lazyt.bench.programs import built_in, everything, select
 from lazyt.bench.race import agrees
+from lazyt.bench.workload import script
 
 
 def test_selection_by_name_group_and_suite():
@@ -17,6 +18,15 @@ def test_selection_by_name_group_and_suite():
 
 def test_no_two_programs_share_a_name():
     assert len({each.name for each in everything()}) == len(everything())
+
+
+def test_a_script_cannot_take_the_name_of_another():
+    everything()
+
+    def conjugate_gradients(np): ...
+
+    with pytest.raises(ValueError, match="conjugate_gradients already"):
+        script("numpy_scripts", peer="numpy")(conjugate_gradients)
 
 
 def test_agreement_allows_rounding_and_nothing_else():

@@ -1,4 +1,5 @@
 import copy
+import ctypes
 import gc
 import signal
 import sys
@@ -46,9 +47,21 @@ def test_the_last_buffer_released_is_the_first_reused():
 
 
 def test_large_buffers_start_in_different_cache_sets():
-    buffers = [memory.allocate(4 * MIB) for _ in range(8)]
+    buffers = [memory.allocate(16 * MIB) for _ in range(8)]
     assert len({buffer.address % 4096 for buffer in buffers}) == 8
     assert all(buffer.address % pages.HUGE_PAGE < MIB // 8 for buffer in buffers)
+
+
+@pytest.mark.skipif(not pages.SYSTEM.has_huge_pages, reason="only Linux shares huge pages")
+def test_blocks_that_share_huge_pages_are_apart_and_give_their_pages_back():
+    sizes = [pages.SMALLEST_PART + 8, MIB, pages.LARGEST_PART, 300_001] * 5
+    addresses, owners = map(list, zip(*map(pages.ordinary, sizes), strict=True))
+    assert len({address % 4096 for address in addresses[:8]}) == 8
+    for number, (address, size) in enumerate(zip(addresses, sizes, strict=True), 1):
+        ctypes.memset(address, number, size)
+    del owners[1::4]  # a neighbour keeps each one's addresses valid
+    for number, (address, size) in enumerate(zip(addresses, sizes, strict=True), 1):
+        assert set(ctypes.string_at(address, size)) == {0 if size == MIB else number}
 
 
 def test_the_pool_is_bounded_and_prefers_the_sizes_in_use(monkeypatch):

@@ -83,7 +83,7 @@ def pressure_poisson(np: Module, source: Array) -> Array:
 
 
 @numpy_script(noise(400, 400))
-def conjugate_gradients(np: Module, b: Array) -> Array:
+def poisson_by_gradients(np: Module, b: Array) -> Array:
     def operator(x: Array) -> Array:
         p = np.pad(x, 1)
         return 4.01 * x - p[:-2, 1:-1] - p[2:, 1:-1] - p[1:-1, :-2] - p[1:-1, 2:]

@@ -21,6 +21,10 @@ from lazyt.ir.symbolic import Symbolic
 Shape = tuple[int, ...]
 Axes = tuple[int, ...]
 
+# For memos that are keyed by sizes. A loop over new sizes fills them, and larger ones would then
+# set off full collections of Python's heap, each as costly as a thousand steps.
+MEMO_SIZE = 1024
+
 _new = object.__new__
 
 
@@ -46,7 +50,7 @@ class _Interned(type):
         cls._names = [field.name for field in fields(dataclass(eq=False)(cls))]
         cls._open_places = [place for place, name in enumerate(cls._names) if name in cls.OPEN]
 
-    @lru_cache(maxsize=1 << 15)  # noqa: B019
+    @lru_cache(maxsize=2 * MEMO_SIZE)  # noqa: B019
     def __call__(cls: Any, *values: Any) -> Any:
         if type(values[0]) is not tuple:  # a Size equals its tuple, so both get this instance
             values = (tuple(values[0]), *values[1:])

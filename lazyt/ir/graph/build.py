@@ -8,7 +8,7 @@ from typing import Any
 
 from lazyt.ir import dtypes, graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Axes, Node, Op, Shape, Site
+from lazyt.ir.graph import MEMO_SIZE, Axes, Node, Op, Shape, Site
 from lazyt.ir.order import Order
 from lazyt.ir.scalar_ops import COMPARISONS
 
@@ -24,7 +24,7 @@ def node(op: Op, *inputs: Node, data: Any = None) -> Node:
     return Node(op, inputs, depth + 1, data)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MEMO_SIZE)
 def broadcast_shapes(*shapes: Shape) -> Shape:
     longest = max(shapes, key=len)
     if shapes.count(longest) + (shapes.count(()) if longest else 0) == len(shapes):
@@ -34,7 +34,7 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
     return tuple(next((n for n in sizes if n != 1), 1) for sizes in zip(*aligned, strict=True))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MEMO_SIZE)
 def dense_strides(shape: Shape) -> tuple[int, ...]:
     return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
@@ -65,13 +65,13 @@ def iota(*shape: int) -> Node:
     return Node(graph.Iota(shape, dtypes.int64))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=MEMO_SIZE)
 def _map_op(name: str, dtype: DType, *shapes: Shape) -> Op:
     shape = broadcast_shapes(*shapes)
     return _map_of_rank(name, dtype, len(shape)).resized(shape)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MEMO_SIZE)
 def _map_of_rank(name: str, dtype: DType, rank: int) -> graph.Map:
     if name in COMPARISONS:
         dtype = dtypes.bool_
@@ -188,7 +188,7 @@ def reduce(name: str, x: Node, axes: Sequence[int]) -> Node:
     return Node(_reduce_op(name, x.op.shape, x.op.dtype, tuple(axes)), (x,), x.depth + 1)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MEMO_SIZE)
 def _reduce_op(name: str, shape: Shape, dtype: DType, axes: Axes) -> Op:
     dtype = dtypes.int64 if name.startswith("arg") else dtype
     return graph.Reduce(without(shape, axes), dtype, name, tuple(sorted(axes)))

@@ -13,13 +13,12 @@ from lazyt.core.layout import Layout, ordered_layout
 from lazyt.core.tags import tag
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import graph
-from lazyt.ir.graph import Node, Op, Shape
+from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape
 from lazyt.ops.machinery.folding import Folder, folder_for
 from lazyt.ops.machinery.pointwise import Rule, Signature, apply_formula, is_operand, signature_of
 from lazyt.ops.machinery.promotion import Operand, get_default_dtype, operand
 from lazyt.ops.machinery.recipes import Recipe
 
-MEMO_SIZE = 4096
 EXACT_INTEGERS = 1 << 53  # larger ones take the path that checks their range
 
 # The one Map, its result's layout, the Const for a scalar, and the way to do it on two numbers.

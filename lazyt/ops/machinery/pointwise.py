@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lazyt.core.layout import Layout, memory_order, ordered_layout
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Axes, Node, Shape, build
+from lazyt.ir.graph import MEMO_SIZE, Axes, Node, Shape, build
 from lazyt.ir.graph.formula import Term, scalar_op
 from lazyt.ops.machinery.promotion import (
     Operand,
@@ -120,7 +120,7 @@ def broadcast(name: str, *operands: Operand | None) -> tuple[Shape, Axes | None]
     return _broadcast(name, *[x._layout.base for x in operands if isinstance(x, Tensor)])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MEMO_SIZE)
 def _broadcast(name: str, *layouts: Layout) -> tuple[Shape, Axes | None]:
     shape = build.broadcast_shapes((), *[layout.shape for layout in layouts])
     operand_strides = []

@@ -8,7 +8,7 @@ from lazyt.core.arguments import are_plain_ints, as_dtype, normalize_dim, normal
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Axes, Node, Shape, build
+from lazyt.ir.graph import MEMO_SIZE, Axes, Node, Shape, build
 from lazyt.ir.graph.build import apply
 
 Dims = int | tuple[int, ...] | list[int] | None
@@ -45,7 +45,7 @@ def reduction(name: str, shape: Shape, dim: Any, keepdim: bool = False) -> Reduc
     return _reduction(name, shape, dim, bool(keepdim))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MEMO_SIZE)
 def _reduction(name: str, shape: Shape, dim: int | Axes | None, keepdim: bool) -> Reduction:
     chosen = () if dim is None else normalize_dims(name, dim, len(shape))
     axes = tuple([axis for axis in range(len(shape)) if axis in chosen or not chosen])

@@ -14,7 +14,6 @@ from lazyt.runtime.caches import functions
 from lazyt.runtime.execution import memory, pages, threads
 from lazyt.target.system import SYSTEM
 
-HUGE_SCRATCH = 128 << 10
 MAX_KEPT_SCRATCH = 8 << 20  # per thread; a larger area is allocated for each run
 
 
@@ -55,8 +54,6 @@ def crew(parallel: bool, scratch_bytes: int) -> Crew:
         areas = [memory.allocate(nbytes) for _ in range(size if parallel else 1)]
         return _crew([(area.address, area) for area in areas], nbytes)
     nbytes = max(kept.scratch_bytes, 1 << max(scratch_bytes - 1, 0).bit_length())
-    if nbytes >= HUGE_SCRATCH:  # on small pages, its lines would fall unevenly in the cache's sets
-        nbytes = max(nbytes, pages.HUGE_PAGE)
     _POOL.crew = _crew([pages.ordinary(nbytes) for _ in range(size)], nbytes)
     return _POOL.crew
 

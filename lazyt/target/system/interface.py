@@ -10,6 +10,8 @@ from contextlib import AbstractContextManager, nullcontext
 class System(ABC):
     """Threads and semaphores are not here: Python's own are portable, and need no GIL."""
 
+    has_huge_pages = False  # that can be asked for, and given back in part
+
     @abstractmethod
     def memory_bytes(self) -> int:
         """The size of the machine's physical memory."""

@@ -12,6 +12,8 @@ from lazyt.target.system.posix import Posix
 
 
 class Linux(Posix):
+    has_huge_pages = True
+
     def available_cores(self) -> int:
         return min([len(os.sched_getaffinity(0)), *self._core_limits])
 
