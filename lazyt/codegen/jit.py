@@ -1,8 +1,10 @@
 """LLVM: from IR text to object code, and from object code to callable addresses."""
 
+import ctypes
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
@@ -12,6 +14,7 @@ from lazyt.target import Target
 
 # A linker keeps some 7 KB for each library it ever loaded, so it is replaced after this many.
 _LOADS_PER_LINKER = 16
+_MOST_THREADS = 8  # each keeps a target machine of its own
 
 # JITLink keeps an object's code and constants close together, as the small code model needs.
 # On Windows llvmlite supports only the older linker, which needs the large model.
@@ -45,18 +48,45 @@ class Library:
             dropped.append(self._number)
 
 
-@using_llvm()
 def compile_object(ir: str, target: Target, *, quick: bool = False) -> bytes:
     """Generate machine code, with no pass over the IR. `quick` trades its speed for LLVM's."""
-    machine = _machine(target.triple, target.cpu, target.features, 0 if quick else 2)
-    with _parsed(ir, machine) as module:
-        return machine.emit_object(module)
+    return compile_objects([ir], target, quick=quick)[0]
+
+
+@using_llvm()
+def compile_objects(
+    irs: Sequence[str], target: Target, threads: int = 1, *, quick: bool = False
+) -> list[bytes]:
+    """`compile_object` for each, on threads that have ended by the time that this returns."""
+    setting = target.triple, target.cpu, target.features, 0 if quick else 2
+    count = max(min(threads, len(irs), _MOST_THREADS), 1)
+    machines = [_machine(*setting, thread) for thread in range(count)]
+    waiting, codes = sorted(irs, key=len), dict[str, bytes]()
+
+    def work(machine: Any) -> None:
+        with suppress(Exception):  # the list is empty; or a module is bad, which shows below
+            while ir := waiting.pop():
+                codes[ir] = _object_code(ir, machine)
+
+    helpers = []
+    try:
+        with suppress(RuntimeError):  # the system refuses a thread
+            for machine in machines[1:]:
+                helper = threading.Thread(target=work, args=[machine], name="lazyt-compile")
+                helper.start()
+                helpers.append(helper)
+        if helpers:
+            work(machines[0])
+    finally:
+        for helper in helpers:
+            helper.join()
+    return [codes.get(ir) or _object_code(ir, machines[0]) for ir in irs]
 
 
 @using_llvm()
 def assembly(ir: str, target: Target) -> str:
     """What `compile_object` generates, as text."""
-    machine = _machine(target.triple, target.cpu, target.features, 2)
+    machine = _machine(target.triple, target.cpu, target.features, 2, 0)
     with _parsed(ir, machine) as module:
         return machine.emit_assembly(module)
 
@@ -86,6 +116,23 @@ def compiler_version() -> str:
     return f"llvmlite {llvmlite.__version__}, LLVM {llvm}, {sorted(_CODE_OPTIONS.items())}"
 
 
+def _object_code(ir: str, machine: Any) -> bytes:
+    """`emit_object`, but outside llvmlite's one lock.
+
+    Threads may generate code at once if each has its own context and target machine.
+    """
+    ffi = _llvm().ffi
+    with _parsed(ir, machine) as module, ffi.OutputString() as error:
+        buffer = ffi.lib.LLVMPY_TargetMachineEmitToMemory._cfn(machine, module, 1, error)
+        if not buffer:
+            raise RuntimeError(str(error))
+    try:
+        start, size = ffi.lib.LLVMPY_GetBufferStart(buffer), ffi.lib.LLVMPY_GetBufferSize(buffer)
+        return ctypes.string_at(start, size)
+    finally:
+        ffi.lib.LLVMPY_DisposeMemoryBuffer(buffer)
+
+
 @contextmanager
 def _parsed(ir: str, machine: Any) -> Iterator[Any]:
     with machine.target_data as layout:
@@ -98,7 +145,7 @@ def _parsed(ir: str, machine: Any) -> Iterator[Any]:
 
 
 @cache
-def _machine(triple: str, cpu: str, features: str, level: int) -> Any:
+def _machine(triple: str, cpu: str, features: str, level: int, thread: int) -> Any:
     llvm = _llvm()
     if triple != llvm.get_process_triple():
         llvm.initialize_all_targets()

@@ -1,5 +1,6 @@
 import ctypes
 import dataclasses
+import threading
 
 import numpy as np
 import pytest
@@ -60,6 +61,21 @@ def test_a_missing_symbol_raises(capfd):
 def test_invalid_ir_raises(body):
     with pytest.raises(RuntimeError):
         jit.compile_object(module(body), target.current())
+    with pytest.raises(RuntimeError):
+        jit.compile_objects([returning(1), module(body), returning(2)], target.current(), 3)
+
+
+@pytest.mark.parametrize("can_start_threads", [True, False])
+def test_threads_compile_to_the_same_code_and_end(can_start_threads, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    if not can_start_threads:
+        monkeypatch.setattr(threading.Thread, "start", refuse)
+    irs, before = [returning(number) for number in range(40)], threading.active_count()
+    together = jit.compile_objects(irs, target.current(), 4)
+    assert together == [jit.compile_object(ir, target.current()) for ir in irs]
+    assert threading.active_count() == before
 
 
 @pytest.mark.parametrize("cpu", ["x86-64-v3", "x86-64-v4", "aarch64"])

@@ -87,8 +87,8 @@ def test_a_second_process_compiles_nothing(tmp_path):
         import lazyt
         from lazyt.codegen import jit
 
-        calls, compile_object = [], jit.compile_object
-        jit.compile_object = lambda *a, **k: calls.append(a) or compile_object(*a, **k)
+        calls, compile_objects = [], jit.compile_objects
+        jit.compile_objects = lambda *a, **k: calls.append(a) or compile_objects(*a, **k)
         x = lazyt.arange(300 * 400).reshape(300, 400) / 1000
         blurred = lazyt.nn.functional.pad(x[None], (1, 1), mode="reflect")[0, :, 2:] + x
         result = (blurred.softmax(1) @ x.T).tanh().sum() + (x - x.mean(0)).abs().max()

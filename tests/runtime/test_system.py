@@ -74,14 +74,14 @@ def test_kernels_in_the_object_format_of_macos_link_and_run(tmp_path):
         workers.entry_point()  # which calls this system, and so stays as it is
         triple = f"{platform.machine()}-apple-darwin23.0.0"
         mac = dataclasses.replace(target.current(), triple=triple)
-        compile_object, load, formats = jit.compile_object, jit.load, set()
+        compile_objects, load, formats = jit.compile_objects, jit.load, set()
         prefix = "" if sys.platform == "darwin" else "_"  # which the linker adds there
 
         def load_mach_o(code, *symbols):
             formats.add(code[:4].hex())
             return load(code, *(prefix + symbol for symbol in symbols))
 
-        jit.compile_object = lambda ir, _, **options: compile_object(ir, mac, **options)
+        jit.compile_objects = lambda irs, _, *a, **k: compile_objects(irs, mac, *a, **k)
         jit.load = load_mach_o
         x = np.linspace(0, 1, 60_000).reshape(200, 300)
         found = (lt.tensor(x * 1e15).sin() @ lt.tensor(x).T).tanh()  # with tables and a slow path

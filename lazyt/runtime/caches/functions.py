@@ -17,10 +17,20 @@ MAX_LOADED = 1024
 _loaded: OrderedDict[str, Library] = OrderedDict()
 
 
-def functions(irs: Sequence[str]) -> list[Library]:
+def functions(irs: Sequence[str], threads: int = 1) -> list[Library]:
     """The `@kernel` of each module, compiled for the current target. The caller holds `LOCK`."""
     with during(Activity.COMPILING):
-        return [_function(ir) for ir in irs]
+        keys, found = {ir: key_of(ir) for ir in irs}, dict[str, Library]()
+        for ir, key in keys.items():
+            with suppress(Missing):
+                found[ir] = by_key(key)
+        if new := [ir for ir in keys if ir not in found]:
+            codes = jit.compile_objects(new, target.current(), threads)
+            COUNTERS.compiles += len(new)
+            for ir, code in zip(new, codes, strict=True):
+                disk_cache.write(keys[ir], code)
+                found[ir] = _load(keys[ir], code)
+        return [found[ir] for ir in irs]
 
 
 class Missing(Exception):
@@ -49,16 +59,11 @@ def uncounted(ir: str, *symbols: str) -> Library:
     """Load a part of the runtime itself, which is no kernel and is kept by its user."""
     with during(Activity.COMPILING):
         key = key_of(ir)
-        return jit.load(disk_cache.read(key) or _compiled(key, ir, quick=True), *symbols)
-
-
-def _function(ir: str) -> Library:
-    key = key_of(ir)
-    with suppress(Missing):
-        return by_key(key)
-    code = _compiled(key, ir)
-    COUNTERS.compiles += 1
-    return _load(key, code)
+        code = disk_cache.read(key)
+        if code is None:
+            code = jit.compile_object(ir, target.current(), quick=True)
+            disk_cache.write(key, code)
+        return jit.load(code, *symbols)
 
 
 def _load(key: str, code: bytes) -> Library:
@@ -66,12 +71,6 @@ def _load(key: str, code: bytes) -> Library:
     while len(_loaded) > MAX_LOADED:
         _loaded.popitem(last=False)
     return library
-
-
-def _compiled(key: str, ir: str, *, quick: bool = False) -> bytes:
-    code = jit.compile_object(ir, target.current(), quick=quick)
-    disk_cache.write(key, code)
-    return code
 
 
 def key_of(ir: str) -> str:

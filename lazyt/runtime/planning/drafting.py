@@ -22,7 +22,7 @@ from lazyt.ir.symbolic import Parameters, is_open, split
 from lazyt.passes import pipeline
 from lazyt.passes.pipeline import Lowered
 from lazyt.runtime.caches import functions
-from lazyt.runtime.execution import launch
+from lazyt.runtime.execution import launch, threads
 from lazyt.runtime.execution.plan import Blueprint, Derivation, RoutineCall
 from lazyt.runtime.planning import fitting
 from lazyt.runtime.planning.fitting import Fit, Relation
@@ -101,7 +101,7 @@ def draft(
         parts=parts,
         price_of_tuning=len(cycles) * machine.tuning.stage_planning_cycles,
     )
-    return blueprint, linker.libraries
+    return blueprint, functions.functions(linker.modules, threads.get_num_threads())
 
 
 def _binder(structure: Structure, fit: Fit, numbers: Opened, linker: "_Linker", cycles: int) -> str:
@@ -130,7 +130,7 @@ class _Linker:
     """Finds the slot and the offsets of each word that a function takes."""
 
     def __init__(self, lowered: Lowered, nodes: Sequence[Node]) -> None:
-        self.steps, self.libraries = lowered.steps, list[Library]()
+        self.steps, self.modules = lowered.steps, list[str]()
         self.deriving = {k: step for k, step in enumerate(lowered.steps) if _derives(step)}
         inputs = [node.data for node in nodes if type(node.op) is graph.Buffer]
         scalars = [node.data for node in nodes if type(node.op) is graph.Const]
@@ -177,7 +177,7 @@ class _Linker:
         for number, word in enumerate(function.words):
             slot, offsets[:, number] = self.word(kernel, schedule, word)
             slots.append(slot)
-        self.libraries += functions.functions([function.ir])
+        self.modules.append(function.ir)
         key = functions.key_of(function.ir)
         return launch.Invocation(key, function.constants, slots, offsets, schedule.period)
 
