@@ -64,12 +64,14 @@ def forms(tensors: Sequence[Tensor]) -> tuple[Any, ...]:
     owners: set[Any] = set()
     for tensor in tensors:
         layout = tensor._layout
-        form: Any = (layout.base, layout.offset) if layout.offset else layout
+        # By value: once the memo has dropped a layout, an equal one is another object.
+        form: Any = (layout.shape, layout.strides, layout.offset, layout.dtype, layout.conj)
         if tensor._node is None:
             storage = tensor._storage
             if tensor._views != () or storage._grown:
                 whole = plain_layout(storage.node.op)
-                form = form if whole is form else (form, whole)
+                if form != (whole.shape, whole.strides, 0, whole.dtype, False):
+                    form = (form, whole.shape, whole.dtype)
             owners.add(storage)
         else:
             owners.add(id(tensor))

@@ -12,6 +12,7 @@ import pytest
 
 import lazyt as lt
 from lazyt.core import observer
+from lazyt.ir.graph import MEMO_SIZE
 from lazyt.jit import function
 from support.calls import counted, vector
 
@@ -35,6 +36,15 @@ def test_each_layout_and_dtype_has_its_own_recording():
         for x in (base, base.T, base[:, 1:], base[1], base[0], base.long()):
             assert f(x).tolist() == (x.reshape(-1) + 1).tolist()
     assert len(calls) == 6
+
+
+def test_a_recording_outlasts_any_number_of_other_shapes():
+    f, calls = counted(lambda x, y: x + y)
+    for _ in range(2):
+        assert f(lt.ones(2, 3), lt.ones(3, 3)[1:]).tolist() == [[2] * 3] * 2
+        for n in range(3 * MEMO_SIZE):
+            lt.zeros(n, 2).T + 1
+    assert len(calls) == 1
 
 
 def test_nested_arguments_and_results():
