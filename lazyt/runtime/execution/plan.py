@@ -129,7 +129,9 @@ class Plan:
         self._donated = [self.inputs.index(position) for position in self.choice.donated]
         memories = len(self.inputs) + blueprint.blocks + len(blueprint.derivations)
         formats = "".join(["d" if nodes[p].dtype.kind == "f" else "q" for p in self.scalars])
-        self._pack = struct.Struct(f"16x{memories}Q{formats}{blueprint.words}q").pack
+        self.pack = struct.Struct(f"16x{memories}Q{formats}{blueprint.words}q").pack
+        is_one_program = len(self._parts) == len(self.success) == 1 and not self._derivations
+        self.program: Any = self._parts[0] if is_one_program else None
         self.nbytes = 2 * sum(part.nbytes for part in self._parts if isinstance(part, Program))
         return True
 
@@ -149,7 +151,7 @@ class Plan:
         if sizes:
             memories += map(allocate, sizes)
         missing = self._find_keepsakes(memories, words) if self._derivations else ()
-        slots = self._pack(*map(_address, memories), *scalars, *words)
+        slots = self.pack(*map(_address, memories), *scalars, *words)
         for program, source, name, keepsake in missing:
             program.run(slots, [])
             keepsakes.offer(source, name, keepsake)

@@ -66,7 +66,7 @@ def pieces(
             for position in donated:
                 if not (may_overwrite and getattr(nodes[position].data, "owned", True)):
                     outlook = outlook._replace(
-                        choice=Choice(outlook.choice.kept, ()), spared=donated
+                        choice=Choice(outlook.choice.kept, ()), spared=donated, held=b""
                     )
             yield family, outlook, nodes, numbers, earlier
         nodes.clear()  # or they would all seem to be held

@@ -63,7 +63,7 @@ class Outlook(NamedTuple):
     optional: tuple[int, ...]  # kept to save computing them again; the latest first
     passed_over: tuple[int, ...]  # not kept
     spared: tuple[int, ...]  # buffers that a write must copy
-    held: bytes  # for which it was made
+    held: bytes  # for which it was made; empty if more than that decided it
 
 
 class Structure:

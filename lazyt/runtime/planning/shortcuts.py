@@ -16,6 +16,7 @@ from typing import Any
 
 from lazyt.ir import graph
 from lazyt.ir.graph import Form, Node
+from lazyt.runtime.execution.memory import allocate
 from lazyt.runtime.execution.plan import Fault, Plan
 from lazyt.runtime.planning import ownership
 from lazyt.runtime.planning.recording import WRITES, Outlook
@@ -39,7 +40,7 @@ def take(roots: Sequence[Node]) -> bool:
 
 def note_run(plan: Plan, outlook: Outlook, family: Any) -> None:
     plan.runs += 1
-    if plan.runs % RUNS_TO_EARN or outlook.spared:
+    if plan.runs % RUNS_TO_EARN or not outlook.held:
         return
     if outlook not in plan.shortcuts and len(plan.shortcuts) < _MOST_FOR_A_FORM:
         plan.shortcuts[outlook] = _written(plan, outlook, family)
@@ -66,11 +67,8 @@ def _written(plan: Plan, outlook: Outlook, family: Any) -> Shortcut:
     ]
     scope: dict[str, Any] = {f"form{node.data}": node.op.form for node in structure.nodes}
     scope |= {"plan": plan, "family": family, "Buffer": graph.Buffer, "Fault": Fault}
-    exec(
-        "\n ".join(["def shortcut(roots):", *lines]),
-        scope | {"getrefcount": sys.getrefcount},
-        scope,
-    )
+    scope |= {"getrefcount": sys.getrefcount, "allocate": allocate, "ownership": ownership}
+    exec("\n ".join(["def shortcut(roots):", *lines]), scope.copy(), scope)
     return scope["shortcut"]
 
 
@@ -83,7 +81,7 @@ def _refusals(plan: Plan, outlook: Outlook) -> list[str]:
     structure, donated = plan.structure, plan.choice.donated
     found = [f"n{p}.data.verify" for p in plan.inputs] + [f"not n{p}.data.owned" for p in donated]
     for node in structure.nodes[len(structure.roots) :]:
-        if node.inputs or node.data in donated:
+        if node.inputs or node.data in donated + outlook.spared:
             test = ownership.test_of_holding(f"n{node.data}", structure.readers[node.data])
             found.append(f"not {test}" if outlook.held[node.data] else test)
     if donated:  # two readers that are in fact one would hide a holder from those counts
@@ -96,7 +94,7 @@ def _refusals(plan: Plan, outlook: Outlook) -> list[str]:
             "family.regrets > 1",
             *[f"n{x.data}.fused_by" for x in structure.nodes if x.inputs],
         ]
-    return found
+    return found + [f"ownership.release_small_reads(n{p})" for p in outlook.spared]
 
 
 def _binding(plan: Plan, outlook: Outlook) -> list[str]:
@@ -120,19 +118,36 @@ def _running(plan: Plan) -> list[str]:
         lines.append(
             f"r{p} = o{old.data}" if is_known else f"r{p} = Buffer(o{p}.shape, o{p}.dtype)"
         )
-        handing.append(
-            f"n{p}.data, n{p}.op, n{p}.inputs, n{p}.depth = memories[{number}], r{p}, (), 0"
-        )
-    scalars, everything = _listed("n{}.data", plan.scalars), range(len(nodes))
-    given = _listed("n{}", everything) if plan.structure.calls else ""
-    lines += [
-        f"memories, codes = [{_listed('n{}.data', plan.inputs)}], []",
-        f"try: plan.run(memories, ({scalars}), bound, ({given}), codes)",
-        "except Fault: return False",  # nothing is overwritten yet, and the usual way reports it
-    ]
+        memory = f"m{number}" if plan.program else f"memories[{number}]"
+        handing.append(f"n{p}.data = {memory}; n{p}.op = r{p}; n{p}.inputs = (); n{p}.depth = 0")
+    lines += ["codes = []", *(_launching(plan) if plan.program else _calling(plan))]
+    # After a fault nothing is overwritten yet, and the usual way reports it.
+    refusal = ["if codes[0]: return False"] if plan.program else []
     if not plan.choice.donated:
-        return lines + handing
-    return [*lines, "finally:", f"  if codes == {plan.success}: {'; '.join(handing)}"]
+        return [*lines, "except Fault: return False", *refusal, *handing]
+    at_last = f"  if codes == {plan.success}: {'; '.join(handing)}"
+    return [*lines, "except Fault: return False", "finally:", at_last, *refusal]
+
+
+def _calling(plan: Plan) -> list[str]:
+    given = _listed("n{}", range(len(plan.structure.nodes))) if plan.structure.calls else ""
+    return [
+        f"memories = [{_listed('n{}.data', plan.inputs)}]",
+        f"try: plan.run(memories, ({_listed('n{}.data', plan.scalars)}), bound, ({given}), codes)",
+    ]
+
+
+def _launching(plan: Plan) -> list[str]:
+    """`Plan.run`, written out for a plan that is one program."""
+    inputs, blocks = len(plan.inputs), range(plan.blueprint.blocks)
+    addresses = _listed("m{}.address", range(inputs + len(blocks)))
+    return [
+        *[f"m{number} = n{p}.data" for number, p in enumerate(plan.inputs)],
+        *[f"m{inputs + block} = allocate(bound[0][{block}])" for block in blocks],
+        *[f"if n{p}.data.keepsakes: n{p}.data.keepsakes = None" for p in plan.choice.donated],
+        f"slots = plan.pack({addresses}{_listed('n{}.data', plan.scalars)}*bound[1])",
+        "try: plan.program.run(slots, codes)",
+    ]
 
 
 def _matching(nodes: list[Node], roots: range) -> list[str]:
