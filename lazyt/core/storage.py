@@ -51,7 +51,7 @@ class Storage:
             whole = node.op
             is_plain = layout.dtype is whole.dtype and not (layout.conj or layout.is_reversed)
             if is_plain and layout.numel < (size := prod(whole.shape)) and self._shared is None:
-                view = Node(layout.region(), (node,), node.depth + 1)
+                view = Node(layout._region or layout.region(), (node,), node.depth + 1)
                 if self.partial_writes and 0 < layout.numel * SMALL_SHARE <= size:
                     SMALL_READS.append(weakref.ref(view))
                 return view

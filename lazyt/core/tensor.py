@@ -268,8 +268,7 @@ class Tensor(TensorMethods):
     @property
     def T(self) -> Tensor:
         """A view with the dimensions in reverse order."""
-        layout = self._layout
-        return self._alias(view_rules.permuted(layout, tuple(range(len(layout.shape)))[::-1]))
+        return self._alias(view_rules.reversed_axes(self._layout))
 
     @property
     def mT(self) -> Tensor:

@@ -116,6 +116,11 @@ def permuted(layout: Layout, dims: Axes) -> View:
 
 
 @at_any_offset
+def reversed_axes(layout: Layout) -> View:
+    return permuted(layout, tuple(range(len(layout.shape)))[::-1])
+
+
+@at_any_offset
 def transposed(layout: Layout, dim0: int, dim1: int) -> View:
     rank = len(layout.shape)
     first, second = normalize_dim("transpose", dim0, rank), normalize_dim("transpose", dim1, rank)

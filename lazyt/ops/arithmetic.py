@@ -1,7 +1,7 @@
 """Elementwise functions of two or three operands."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 from lazyt.core.arguments import site
 from lazyt.core.tensor import Tensor
@@ -149,16 +149,28 @@ def _divide(
         bits, divisor = 8 * a.dtype.itemsize, b.node.data
         if divisor % (1 << bits) == 0 and a.node.size:
             raise RuntimeError(message)
-        if 0 < divisor < 1 << (bits - 1) and divisor.bit_count() == 1:
-            if integer_op == "floordiv":
-                return a >> a.const(divisor.bit_length() - 1)
-            if integer_op == "mod":
-                return a & a.const(divisor - 1)
         return f.scalar_op(integer_op)(a, b)
 
+    dtype = common_dtype(name, input, other)
+    if dtype.kind == "f" and integer_op != "truncdiv":  # whose formula differs from call to call
+        return _division_recipes(name, integer_op, float_formula)(input, other)
+    if dtype.kind in "ui" and type(other) is int and 0 < other < 1 << (8 * dtype.itemsize - 1):
+        if other.bit_count() == 1 and integer_op == "floordiv":
+            return _division_recipes(name, integer_op, "shr")(input, other.bit_length() - 1)
+        if other.bit_count() == 1 and integer_op == "mod":
+            return _division_recipes(name, integer_op, "and")(input, other - 1)
+        return _division_recipes(name, integer_op, integer_op)(input, other)
+    return record(_division(name, integer_op, formula), input, other)
+
+
+def _division(name: str, integer_op: str, formula: str | Callable[..., Term]) -> Rule:
     scalars = {"fmod": Scalars.SECOND, "mod": Scalars.EITHER}.get(integer_op, Scalars.BOTH)
-    rule = Rule(name, formula, "uif", keeps_scalar=integer_op.endswith("div"), scalars=scalars)
-    return record(rule, input, other)
+    return Rule(name, formula, "uif", keeps_scalar=integer_op.endswith("div"), scalars=scalars)
+
+
+@cache
+def _division_recipes(name: str, integer_op: str, formula: str | Callable[..., Term]) -> Binary:
+    return fast_binary(_division(name, integer_op, formula))
 
 
 def _on_wrong_side(rest: Term, divisor: Term) -> Term:

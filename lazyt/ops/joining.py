@@ -87,7 +87,7 @@ def _cat(name: str, parts: Sequence[Tensor], dim: int) -> Tensor:
         shape = build.replace(shapes[0], axis, sum([each[axis] for each in shapes]))
         if (result := spliced(parts, shape, axis)) is not None:
             return result
-    return _join([part._read() for part in parts], axis, dtype, order)
+    return _join([part._node or part._read() for part in parts], axis, dtype, order)
 
 
 @op(method=False, out="casts")

@@ -1,7 +1,7 @@
 """Padding. Every front checks its own convention, and then records the same Pad node."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,7 +71,8 @@ def plan(layout: Layout, widths: Widths, mode: str, error: type[Exception]) -> P
     flat = sum(widths, ())
     if layout.numel and any(flat) and min(flat) >= 0:
         order = None if mode == "circular" else suggested_order(layout)
-        return Padding((), graph.Pad(_resized(shape, widths), dtype, mode, widths), (), order)
+        op = _pad_of_rank(len(shape), dtype, mode).resized(_resized(shape, widths), widths)
+        return Padding((), op, (), order)
     crops_first = mode in ("constant", "circular")
     growth = tuple([(max(before, 0), max(after, 0)) for before, after in widths])
     cuts = tuple([(min(before, 0), min(after, 0)) for before, after in widths])
@@ -92,6 +93,11 @@ def plan(layout: Layout, widths: Widths, mode: str, error: type[Exception]) -> P
     else:
         order = None if mode == "circular" else suggested_order(layout)
     return Padding(crop, pad, (), order) if crops_first else Padding((), pad, crop, order)
+
+
+@cache
+def _pad_of_rank(rank: int, dtype: DType, mode: str) -> graph.Pad:
+    return graph.Pad((1,) * rank, dtype, mode, ((0, 0),) * rank)
 
 
 def _resized(shape: Shape, widths: Widths) -> Shape:

@@ -31,6 +31,7 @@ from lazyt.ops.machinery.promotion import (
     require_fit,
     value_range,
 )
+from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.searching import searchsorted
 
 _WORD = (1 << 64) - 1
@@ -141,13 +142,19 @@ def _exponential(bits: Term, dtype: DType) -> Term:
 
 
 def _normal(shape: Shape, dtype: DType, generator: Generator | None) -> Term:
-    """By the Box-Muller transform."""
     bits, real = _bits(shape, generator), compute_dtype(dtype.to_real())
-    more_bits = bits >> 32 if real is dtypes.float32 else _bits(shape, generator)
-    energy, angle = _exponential(bits, real), _unit(more_bits, real) * math.tau
-    if dtype.kind == "c":
-        return f.from_parts(f.sqrt(energy) * f.cos(angle), f.sqrt(energy) * f.sin(angle))
-    return f.sqrt(energy + energy) * f.cos(angle)
+    more_bits = None if real is dtypes.float32 else wrap(_bits(shape, generator).node)
+    return Term(_box_muller(wrap(bits.node), more_bits, real, dtype.kind == "c"))
+
+
+@recipe(tensors=2)
+def _box_muller(bits: Tensor, more_bits: Tensor | None, real: DType, is_complex: bool) -> Node:
+    first = Term(bits._read())
+    second = first >> 32 if more_bits is None else Term(more_bits._read())
+    energy, angle = _exponential(first, real), _unit(second, real) * math.tau
+    if is_complex:
+        return f.from_parts(f.sqrt(energy) * f.cos(angle), f.sqrt(energy) * f.sin(angle)).node
+    return (f.sqrt(energy + energy) * f.cos(angle)).node
 
 
 def _per_part(dtype: DType, draw: Callable[[DType], Term]) -> Term:

@@ -222,9 +222,9 @@ def broadcast_shapes(*shapes: int | Sequence[int]) -> Size:
 
 def tensors_in(name: str, tensors: Any) -> Sequence[Tensor]:
     """A sequence of tensors, given as one or as the `*args` tuple that holds it."""
-    if type(tensors) is tuple and len(tensors) == 1 and isinstance(tensors[0], tuple | list):
+    if type(tensors) is tuple and len(tensors) == 1 and isinstance(tensors[0], (tuple, list)):
         tensors = tensors[0]
-    if not isinstance(tensors, tuple | list):
+    if not isinstance(tensors, (tuple, list)):
         raise TypeError(f"{name}(): expected a list of Tensors, not {type(tensors).__name__}")
     for position, each in enumerate(tensors):
         if not isinstance(each, Tensor):

@@ -9,7 +9,7 @@ Nodes have no strides: in memory, every node is dense and row-major.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 from math import prod
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
@@ -117,6 +117,11 @@ class Op(metaclass=_Interned):
         return names
 
 
+@cache
+def _region_form(kind: type, rank: int, dtype: DType, strides: int) -> Form:
+    return _form(kind, rank, dtype, strides, None)
+
+
 class _Region(Op):
     """Elements at `offset + i . strides` in the row-major order of the first input."""
 
@@ -133,7 +138,7 @@ class _Region(Op):
         op.dtype = dtype
         op.strides = strides
         op.offset = offset
-        op.form = _form(cls, len(shape), dtype, len(strides), None)
+        op.form = _region_form(cls, len(shape), dtype, len(strides))
         op.numbers = shape + strides + (offset,)
         return op
 
@@ -257,6 +262,13 @@ class Pad(Op):
     widths: tuple[tuple[int, int], ...]
 
     OPEN = ("shape", "widths")
+
+    def resized(self, shape: Shape, widths: tuple[tuple[int, int], ...]) -> "Pad":
+        """Like `Map.resized`."""
+        op: Any = _new(Pad)
+        op.shape, op.dtype, op.mode, op.widths = shape, self.dtype, self.mode, widths
+        op.form, op.numbers = self.form, sum(widths, shape)
+        return op
 
 
 class Concat(Op):

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import prod
 from typing import Any
 
@@ -47,7 +47,12 @@ def const(value: Any, dtype: DType) -> Node:
     number = float(value) if dtype.kind == "f" else int(bool(value) if dtype.kind == "b" else value)
     if dtype.kind != "f" and number >= 1 << 63:  # kernels take it as an int64
         number -= 1 << 64
-    return Node(graph.Const((), dtype), (), 0, number)
+    return Node(const_op(dtype), (), 0, number)
+
+
+@cache
+def const_op(dtype: DType) -> Op:
+    return graph.Const((), dtype)
 
 
 def literal(value: float, dtype: DType) -> Node:
@@ -84,6 +89,10 @@ def _map_of_rank(name: str, dtype: DType, rank: int) -> graph.Map:
 
 def apply(name: str, *operands: Node) -> Node:
     """The scalar op `name` on each element."""
+    if len(operands) == 2:  # the commonest case, without a loop
+        a, b = operands
+        op = _map_op(name, a.op.dtype, a.op.shape, b.op.shape)
+        return Node(op, operands, (a.depth if a.depth > b.depth else b.depth) + 1)
     dtype = operands[name == "where"].op.dtype
     return node(_map_op(name, dtype, *[operand.op.shape for operand in operands]), *operands)
 
@@ -153,14 +162,15 @@ def pad(x: Node, widths: Sequence[tuple[int, int]], mode: str, fill: Node | None
 
 def concat(parts: Sequence[Node], axis: int) -> Node:
     """Many parts are written one by one, so that they share a plan and cost what copies cost."""
-    lengths, dtype = [part.op.shape[axis] for part in parts], parts[0].dtype
-    shape = replace(parts[0].shape, axis, sum(lengths))
+    lengths, dtype = [part.op.shape[axis] for part in parts], parts[0].op.dtype
+    shape = replace(parts[0].op.shape, axis, sum(lengths))
     if len(parts) <= MOST_FUSED_PARTS:
         return node(graph.Concat(shape, dtype, axis), *parts)
     strides, offset = dense_strides(shape), 0
     write, whole = graph.Update(shape, dtype, strides, 0), Node(graph.Blank(shape, dtype))
     for part, length in zip(parts, lengths, strict=True):
-        whole = Node(write.at(offset), (whole, part), max(whole.depth, part.depth) + 1)
+        depth = whole.depth if whole.depth > part.depth else part.depth
+        whole = Node(write.at(offset), (whole, part), depth + 1)
         offset += length * strides[axis]
     return whole
 
@@ -254,7 +264,7 @@ def call(
 
 
 def replace(items: tuple[int, ...], axis: int, item: int) -> tuple[int, ...]:
-    return (*items[:axis], item, *items[axis + 1 :])
+    return items[:axis] + (item,) + items[axis + 1 :]  # noqa: RUF005  # twice as quick
 
 
 def without(shape: Shape, axes: Axes) -> Shape:

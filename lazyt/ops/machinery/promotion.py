@@ -19,7 +19,9 @@ Operand = Tensor | Scalar
 # The bits in each float's significand.
 PRECISION = {dtypes.bfloat16: 8, dtypes.float16: 11, dtypes.float32: 24, dtypes.float64: 53}
 
+_SCALARS = (int, float, complex, np.number, np.bool_)
 _CATEGORY = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
+_ABSORBED = {kind: (bool, int, float, complex)[: 1 + rank] for kind, rank in _CATEGORY.items()}
 _default_dtype = dtypes.float32
 
 
@@ -72,7 +74,7 @@ def _promote(a: DType, b: DType) -> DType:
 
 
 def is_scalar(value: Any) -> bool:
-    return isinstance(value, int | float | complex | np.number | np.bool_)
+    return isinstance(value, _SCALARS)
 
 
 def as_number(name: str, value: Any) -> Any:
@@ -86,13 +88,13 @@ def as_number(name: str, value: Any) -> Any:
 
 def scalar_dtype(value: Any) -> DType:
     """The dtype that a Python or NumPy scalar has when no tensor decides."""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, (bool, np.bool_)):
         return dtypes.bool_
-    if isinstance(value, int | np.integer):
+    if isinstance(value, (int, np.integer)):
         return dtypes.int64
-    if isinstance(value, float | np.floating):
+    if isinstance(value, (float, np.floating)):
         return _default_dtype
-    if isinstance(value, complex | np.complexfloating):
+    if isinstance(value, (complex, np.complexfloating)):
         return _default_dtype.to_complex()
     raise TypeError(f"expected a Tensor or a number, not {type(value).__name__}")
 
@@ -102,6 +104,16 @@ def result_type(*operands: Operand) -> DType:
 
     Tensors with dimensions decide. 0-d tensors, and then scalars, count only if of a higher kind.
     """
+    if operands and type(first := operands[0]) is Tensor:  # most often, it alone decides
+        dtype = first._layout.dtype
+        absorbed = _ABSORBED[dtype.kind]
+        for each in operands:
+            if not (
+                each._layout.dtype is dtype if type(each) is Tensor else type(each) in absorbed
+            ):
+                break
+        else:
+            return dtype
     tiers: list[DType | None] = [None, None, None]
     for each in operands:
         if isinstance(each, Tensor):
@@ -122,8 +134,11 @@ def result_type(*operands: Operand) -> DType:
 def operand(x: Operand, dtype: DType) -> Node:
     """A tensor's value, or a fresh constant, as `dtype`. Integers that don't fit it wrap."""
     if isinstance(x, Tensor):
-        return build.cast(x._read(), dtype)
+        node = x._node or x._read()
+        return node if node.op.dtype is dtype else build.cast(node, dtype)
     if type(x) is float and dtype.is_floating_point:
+        return Node(build.const_op(dtype), (), 0, x)
+    if type(x) is int and -(1 << 63) <= x < 1 << 63:
         return build.const(x, dtype)
     value: Any = x
     if dtype.kind == "f" and isinstance(value, WatchedNumber):
@@ -157,6 +172,8 @@ def checked_operand(name: str, x: Operand, dtype: DType) -> Node:
 def require_fit(name: str, x: Operand, dtype: DType) -> None:
     if isinstance(x, Tensor):
         return
+    if (type(x) is int or type(x) is float) and 0 <= x <= 127:  # which all dtypes hold
+        return
     if not is_scalar(x):
         raise TypeError(f"{name}: the value must be a number, not {type(x).__name__}")
     if not _fits(x, dtype):
@@ -173,7 +190,9 @@ def _fits(x: Any, dtype: DType) -> bool:
         return False
     low, high = value_range(dtype)
     if dtype.kind in "fc":
-        return all(abs(float(part)) <= high or not math.isfinite(part) for part in (x.real, x.imag))
+        return (type(x) is float and low <= x <= high) or all(
+            abs(float(part)) <= high or not math.isfinite(part) for part in (x.real, x.imag)
+        )
     if dtype.kind == "u" and kind == "i":
         low = -high  # torch lets negative integers wrap
     return bool(low <= x.real <= high)

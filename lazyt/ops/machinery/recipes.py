@@ -50,8 +50,11 @@ class Recipe:
     def follow(self, nodes: list[Node]) -> Node:
         nodes += self.constants
         for op, sources in self.steps:
-            inputs, depth = tuple(map(nodes.__getitem__, sources)), 0
-            for source in inputs:
+            inputs: tuple[Node, ...] = ()
+            depth = 0
+            for place in sources:
+                source = nodes[place]
+                inputs += (source,)
                 if source.depth > depth:
                     depth = source.depth
             nodes.append(Node(op, inputs, depth + 1))

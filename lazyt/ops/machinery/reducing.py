@@ -27,7 +27,7 @@ class Reduction(NamedTuple):
         return build.reduce(name, x, self.axes) if self.axes else apply("copy", x)
 
     def mean(self, x: Node) -> Node:
-        return apply("div", self.combine("add", x), build.const(self.length, x.dtype))
+        return apply("div", self.combine("add", x), build.const(self.length, x.op.dtype))
 
     def spread(self, reduced: Node) -> Node:
         """A reduced value, shaped to broadcast against the input."""
@@ -47,10 +47,17 @@ def reduction(name: str, shape: Shape, dim: Any, keepdim: bool = False) -> Reduc
 
 @lru_cache(maxsize=MEMO_SIZE)
 def _reduction(name: str, shape: Shape, dim: int | Axes | None, keepdim: bool) -> Reduction:
-    chosen = () if dim is None else normalize_dims(name, dim, len(shape))
+    if dim is None:
+        ones = (1,) * len(shape)
+        return Reduction(tuple(range(len(shape))), prod(shape), ones, ones if keepdim else ())
+    chosen = (
+        (normalize_dim(name, dim, len(shape)),)
+        if type(dim) is int
+        else normalize_dims(name, dim, len(shape))
+    )
     axes = tuple([axis for axis in range(len(shape)) if axis in chosen or not chosen])
     kept = tuple([1 if axis in axes else n for axis, n in enumerate(shape)])
-    length = prod(shape[axis] for axis in axes)
+    length = prod([shape[axis] for axis in axes])
     return Reduction(axes, length, kept, kept if keepdim else build.without(shape, axes))
 
 
