@@ -10,12 +10,15 @@ It asks of the roots what flattening and choosing would find, and then runs that
 That takes a third of the time. If anything differs, the engine goes the usual way.
 """
 
+import marshal
 import sys
 from collections.abc import Callable, Sequence
+from types import CodeType
 from typing import Any
 
 from lazyt.ir import graph
 from lazyt.ir.graph import Form, Node
+from lazyt.runtime.caches import disk_cache
 from lazyt.runtime.execution.memory import allocate
 from lazyt.runtime.execution.plan import Fault, Plan
 from lazyt.runtime.planning import ownership
@@ -68,8 +71,18 @@ def _written(plan: Plan, outlook: Outlook, family: Any) -> Shortcut:
     scope: dict[str, Any] = {f"form{node.data}": node.op.form for node in structure.nodes}
     scope |= {"plan": plan, "family": family, "Buffer": graph.Buffer, "Fault": Fault}
     scope |= {"getrefcount": sys.getrefcount, "allocate": allocate, "ownership": ownership}
-    exec("\n ".join(["def shortcut(roots):", *lines]), scope.copy(), scope)
+    exec(_compiled("\n ".join(["def shortcut(roots):", *lines])), scope.copy(), scope)
     return scope["shortcut"]
+
+
+def _compiled(source: str) -> CodeType:
+    """Python takes milliseconds over a long one, so the disk cache keeps its bytecode."""
+    key = disk_cache.key_of(sys.version, source)
+    if stored := disk_cache.read(key):
+        return marshal.loads(stored)
+    code = compile(source, "<shortcut>", "exec")
+    disk_cache.write(key, marshal.dumps(code))
+    return code
 
 
 def _listed(template: str, positions: Sequence[int]) -> str:
