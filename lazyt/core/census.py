@@ -29,7 +29,7 @@ def is_due() -> bool:
 
 def take() -> None:
     with engine.LOCK:
-        POOL.low = POOL.live + POOL.borrowed
+        POOL.low, POOL.margin = POOL.live + POOL.borrowed, min(memory.STEP, memory.GROWTH)
         for node in _worth_computing():
             with suppress(Exception):  # it stays pending, and raises when its owner asks for it
                 engine.realize([node.pop()], undoes=())

@@ -8,6 +8,7 @@ Recording pays one comparison for this. Whoever gives a tensor a new node does
 Eager mode and growing memory lower the limit, which sends the next node down that slow path.
 """
 
+from contextlib import suppress
 from operator import attrgetter
 
 from lazyt import settings
@@ -16,13 +17,17 @@ from lazyt.core.scopes import Mode, Scope
 from lazyt.ir.graph import Node
 from lazyt.runtime import engine
 from lazyt.runtime.counters import COUNTERS
+from lazyt.runtime.execution import memory
 from lazyt.runtime.execution.memory import POOL
-from lazyt.runtime.planning import cuts
+from lazyt.runtime.planning import cuts, ownership
 
 MAX_DEPTH = 320
+WATCHED_DEPTH = 32  # the limit while memory grows, for a graph that is the cause
+_MANY_LEAVINGS, _MOST_FALSE_ALARMS = 8, 64
 
 _serial, _depth = attrgetter("serial"), attrgetter("depth")
 _was_truly_deep = False  # if so, the next deep graph is likely to be too, and is not measured
+_patience = 0  # while there is some, the limit is WATCHED_DEPTH
 _always_eager = settings.eager()
 _eager = Mode(lambda: _update_limit())
 _unbounded = Mode()
@@ -59,11 +64,50 @@ def settle(node: Node) -> None:
         _update_limit()  # a scope ends without a word
         if is_eager():
             engine.realize([node])
-        elif census.is_due() and not (observer.active or _unbounded.scopes):
-            census.take()
+        elif not (observer.active or _unbounded.scopes):
+            _note_growth()
     if node.depth > MAX_DEPTH:
         with engine.LOCK:
             _shorten(node)
+    elif node.depth > depth_limit == WATCHED_DEPTH and cuts.may_be_stored(node):
+        with engine.LOCK:
+            if _true_depth(node) <= WATCHED_DEPTH:
+                _set_patience(_patience - 1)
+            elif _run_if_hoarding(node):
+                _watch()
+            else:
+                _set_patience(0)
+
+
+def _note_growth() -> None:
+    if POOL.live + POOL.borrowed > POOL.low + POOL.margin:
+        if census.is_due():
+            census.take()
+        _watch()
+
+
+def _watch() -> None:
+    POOL.margin = min(POOL.live + POOL.borrowed - POOL.low + memory.STEP, memory.GROWTH)
+    _set_patience(_MOST_FALSE_ALARMS)
+
+
+def _set_patience(looks: int) -> None:
+    global _patience
+    _patience = looks
+    _update_limit()
+
+
+def _run_if_hoarding(node: Node) -> bool:
+    """As a solver's `x = x + step * p` does, which keeps every `p` until `x` is asked for.
+
+    While it goes on doing so, it is run at the same depth each time, and so by the same plan.
+    """
+    leavings = ownership.leavings(node)
+    if len(leavings) < _MANY_LEAVINGS or sum(leavings) < max(memory.STEP // 4, node.nbytes):
+        return False
+    with suppress(Exception):  # it stays pending, and raises when its owner asks for it
+        engine.realize([node], undoes=())
+    return not node.inputs
 
 
 def _shorten(node: Node) -> None:
@@ -94,7 +138,8 @@ def _true_depth(root: Node) -> int:
 
 def _update_limit() -> None:
     global depth_limit
-    depth_limit = -1 if _always_eager or _eager.scopes else MAX_DEPTH
+    deepest = WATCHED_DEPTH if _patience > 0 else MAX_DEPTH
+    depth_limit = -1 if _always_eager or _eager.scopes else deepest
     if _eager.scopes:  # another thread may have opened one since that test
         depth_limit = -1
 

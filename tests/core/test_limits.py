@@ -150,7 +150,7 @@ def test_summing_batches_retains_little(make, style, batches, nbytes, budget, mo
     assert lazyt.stack(sums).sum().item() == sum(range(batches)) * (nbytes // 8)
     del sums, part, nodes
     assert not (lazyt.tensor([1]) + 1).is_realized
-    assert limits.depth_limit == limits.MAX_DEPTH
+    assert limits.depth_limit > 0
 
 
 def test_eager_runs_each_op_at_once_on_its_own_thread_only():

@@ -52,6 +52,19 @@ def test_pending_statistics_of_a_printed_loop(growth):
     assert growth() < 20 * MB
 
 
+def test_a_solvers_solution_does_not_keep_every_direction():
+    census.take()
+    memory.reset_peak()
+    before = lt.stats()
+    x = p = lt.ones(MB // 8).realize()
+    for _ in range(300):
+        p = (p + 1).realize()
+        x = x + 2 * p
+    assert x[0].item() == 1 + 2 * sum(range(2, 302))
+    assert lt.stats().peak_bytes - before.live_bytes < 24 * MB
+    assert lt.stats().plans - before.plans <= 5
+
+
 def test_small_batches(growth):
     batch = np.ones((64, 64), np.float32)
     sums = [lt.tensor(batch).sum() for _ in range(3000)]

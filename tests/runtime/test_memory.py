@@ -46,6 +46,13 @@ def test_the_last_buffer_released_is_the_first_reused():
     assert memory.allocate(100_001).address == address
 
 
+def test_an_idle_block_serves_for_a_smaller_buffer_but_not_for_a_far_smaller_one():
+    address = memory.allocate(3 * MIB).address
+    assert memory.allocate(MIB // 2).address != address
+    assert memory.allocate(2 * MIB).address == address
+    assert memory.allocate(3 * MIB).address == address
+
+
 def test_large_buffers_start_in_different_cache_sets():
     buffers = [memory.allocate(16 * MIB) for _ in range(8)]
     assert len({buffer.address % 4096 for buffer in buffers}) == 8

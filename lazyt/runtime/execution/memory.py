@@ -6,7 +6,7 @@ single list operations and additions, each of which the GIL makes atomic.
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 import numpy as np
@@ -17,6 +17,8 @@ from lazyt.runtime.execution import pages
 _GRAIN = 256  # every block's size is a multiple of this
 _SMALL = 64 << 10
 GROWTH = 192 << 20
+STEP = 16 << 20  # of growth, after which deep graphs get a look
+_MOST_SLACK, _MOST_SLACK_BYTES = 3, 16 << 20  # of an idle block that serves for a smaller one
 NO_KEEPSAKES: dict[Any, Any] = {}  # stays empty: it marks bytes that others can write
 
 
@@ -35,7 +37,18 @@ class _Block:
 
 
 class _Pool:
-    __slots__ = ("alarm", "borrowed", "guard", "limit", "live", "low", "peak", "pooled", "shelves")
+    __slots__ = (
+        "alarm",
+        "borrowed",
+        "guard",
+        "limit",
+        "live",
+        "low",
+        "margin",
+        "peak",
+        "pooled",
+        "shelves",
+    )
 
     def __init__(self) -> None:
         self.shelves: dict[int, list[_Block]] = {}  # by size; the last block is the warmest
@@ -43,7 +56,8 @@ class _Pool:
         self.live = self.peak = self.pooled = 0
         self.borrowed = 0  # others' bytes that a Memory keeps alive
         self.low = 0  # the least that `live` and `borrowed` have come to since the last census
-        self.alarm: Callable[[], None] = lambda: None  # called when they are GROWTH above that
+        self.margin = STEP
+        self.alarm: Callable[[], None] = lambda: None  # called when they are `margin` above `low`
         self.guard = settings.guard_pages()
 
     def shrink(self, nbytes: int, last: list[_Block] | None = None) -> None:
@@ -163,7 +177,7 @@ def allocate(nbytes: int) -> Memory:
         except IndexError:  # another thread took it
             block = _fresh_block(nbytes)
     else:
-        block = _fresh_block(nbytes)
+        block = (nbytes > _SMALL and _larger_block(nbytes)) or _fresh_block(nbytes)
     memory = Memory()
     memory.address = block.address
     memory.nbytes = nbytes
@@ -173,7 +187,7 @@ def allocate(nbytes: int) -> Memory:
     pool.live = live = pool.live + nbytes
     if live > pool.peak:
         pool.peak = live
-    if live + pool.borrowed > pool.low + GROWTH:
+    if live + pool.borrowed > pool.low + pool.margin:
         pool.alarm()
     return memory
 
@@ -196,7 +210,7 @@ def borrow(address: int, nbytes: int, keep_alive: object, is_constant: bool = Fa
     memory.verify, memory.keepsakes = None, None if is_constant else NO_KEEPSAKES
     memory._block, memory._keep_alive = None, keep_alive
     POOL.borrowed += nbytes
-    if POOL.live + POOL.borrowed > POOL.low + GROWTH:
+    if POOL.live + POOL.borrowed > POOL.low + POOL.margin:
         POOL.alarm()
     return memory
 
@@ -221,6 +235,19 @@ def guard_pages(side: str | None) -> Iterator[None]:
         yield
     finally:
         POOL.guard = previous
+
+
+def _larger_block(nbytes: int) -> _Block | None:
+    """Sizes that keep changing would otherwise touch fresh pages for every class."""
+    size = _size_class(nbytes)
+    most = min(_MOST_SLACK * size, size + _MOST_SLACK_BYTES) if POOL.guard is None else 0
+    while POOL.pooled > size and (size := _size_class(size + 1)) <= most:
+        if shelf := POOL.shelves.get(size):
+            with suppress(IndexError):  # another thread took it
+                block = shelf.pop()
+                POOL.pooled -= size
+                return block
+    return None
 
 
 def _fresh_block(nbytes: int) -> _Block:

@@ -5,7 +5,7 @@ Python's reference counts know: a node is held by its readers, and by the tensor
 
 import sys
 import weakref
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from operator import gt
 from typing import Any
@@ -41,6 +41,15 @@ def test_of_holding(name: str, readers: int) -> str:
 def has_it_alone(holder: Any) -> bool:
     """Whether nothing but this storage refers to its node."""
     return sys.getrefcount(holder.node) <= _IN_A_LIST
+
+
+def leavings(root: Node) -> list[int]:
+    """The bytes of each buffer that nothing needs but this node's graph."""
+    nodes = graph.topological([root])
+    readers = Counter([id(source) for node in nodes for source in node.inputs])
+    flags = held(nodes, thresholds([readers[id(node)] for node in nodes]))
+    unheld = [node for node, is_held in zip(nodes, flags, strict=True) if not is_held]
+    return [node.nbytes for node in unheld if type(node.op) is graph.Buffer]
 
 
 def release_small_reads(buffer: Node) -> bool:
