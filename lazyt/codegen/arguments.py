@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from lazyt.codegen.builder import I64, PTR, Builder, Register, Type, constant
-from lazyt.ir.index import Var
+from lazyt.ir.index import Index, Var
 from lazyt.ir.loops.stages import Array
 from lazyt.ir.symbolic import is_open, split
 
@@ -48,7 +48,7 @@ class Arguments:
         self.constants: list[int] = []
         self._b = b
         self._integers: dict[Hashable, Register] = {}
-        self._pointers: dict[Array, Pointer] = {}
+        self._pointers: dict[Hashable, Pointer] = {}
         self._anchors = [0]
 
     def word(self, word: Word, type: Type = I64) -> Register:
@@ -69,14 +69,14 @@ class Arguments:
             self.constants.append(value)
         return self._integers[value, role]
 
-    def pointer(self, array: Array, element: int) -> tuple[Register, list[Register], int]:
-        """A pointer, and some large numbers and a small one to add to reach `element`.
+    def pointer(self, array: Array, index: Index) -> tuple[Register, list[Register], int]:
+        """A pointer, and some large numbers and a small one to add to reach the index's constant.
 
-        The pointer is aimed at the array's first access, so that offsets are not in the code.
-        Neighbouring taps of a stencil share their large parts.
+        The pointer is aimed at the array's first access along these loops, so that offsets are not
+        in the code. Neighbouring taps of a stencil share their large parts.
         """
-        moving, element = split(element)
-        first = self._pointers.setdefault(array, Pointer(array, element))
+        moving, element = split(index.constant)
+        first = self._pointers.setdefault((array, index.variables), Pointer(array, element))
         distance = element - first.element
         for anchor in self._anchors:
             if abs(distance - anchor) <= IMMEDIATE // 2:

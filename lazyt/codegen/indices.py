@@ -34,7 +34,7 @@ class Indexer:
 
     def pointer(self, array: Array, element: str, index: Index) -> Register:
         """To the first lane's element. Outer loops' terms come first, so that they are hoisted."""
-        pointer, far, near = self.arguments.pointer(array, index.constant)
+        pointer, far, near = self.arguments.pointer(array, index)
         terms = []
         for atom, factor in index.terms:
             first = self.counters[atom] if isinstance(atom, Var) else self._atom(atom, "i64")

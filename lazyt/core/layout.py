@@ -53,6 +53,7 @@ class Layout:
     """
 
     __slots__ = (
+        "_any_region",
         "_region",
         "_row",
         "base",
@@ -98,6 +99,7 @@ class Layout:
         self.is_reversed = not is_descending and min(strides, default=0) < 0
         self.order = None if is_contiguous or is_descending else memory_order(shape, [strides])
         self._region: graph.Strided | None = None
+        self._any_region: graph.Strided | None = None  # at some offset
         self._row: Layout | None = None
 
     def row(self, index: int) -> "Layout":
@@ -134,7 +136,13 @@ class Layout:
         """The view that takes these places from a storage of this dtype."""
         op = self._region
         if op is None:
-            op = self._region = graph.Strided.of(self.shape, self.dtype, self.strides, self.offset)
+            base = self.base
+            if base._any_region is None:
+                op = graph.Strided.of(self.shape, self.dtype, self.strides, self.offset)
+                base._any_region = op
+            else:
+                op = base._any_region.at(self.offset)
+            self._region = op
         return op
 
     def is_dense_in(self, order: Iterable[int]) -> bool:

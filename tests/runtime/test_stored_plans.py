@@ -88,3 +88,24 @@ def test_a_change_to_a_pass_outdates_the_plans(tmp_path):
     with (package / "passes" / "schedule" / "jam.py").open("a") as file:
         file.write("# changed\n")
     assert plans() == "1"
+
+
+def test_a_second_process_imports_no_writer_of_a_routine(tmp_path):
+    script = """
+        import sys, lazyt
+        x = lazyt.arange(9)
+        print(x[x > 6].tolist(), "lazyt.codegen.routines.writing" in sys.modules)
+    """
+    runs = [python(script, LAZYT_CACHE_DIR=str(tmp_path)).strip() for _ in range(2)]
+    assert runs == ["[7, 8] True", "[7, 8] False"]
+
+
+def test_steps_that_read_a_moving_row_and_column_share_their_functions(run):
+    array, d = data(40 * 40)
+    array, d = array.reshape(40, 40), d.reshape(40, 40)
+    before = lazyt.stats().compiles
+    for k in range(12):
+        array = np.minimum(array, array[:, k, None] + array[k])
+        d = lazyt.minimum(d, d[:, k, None] + d[k])
+    np.testing.assert_array_equal(d.numpy(), array)
+    assert lazyt.stats().compiles - before <= 4

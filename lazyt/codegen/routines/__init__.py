@@ -1,1 +1,6 @@
-"""Fixed algorithms that no graph of loops expresses. Every size is an argument."""
+"""Fixed algorithms that no graph of loops expresses. Every size is an argument, but for these."""
+
+BLOCK = 64  # elements, so that a comparison of them all fills one word
+LANES = 8  # small matrices that are eliminated side by side
+WIDTH = 32  # columns in a strip of a large matrix
+ROWS = 8  # a strip's height is a multiple of this

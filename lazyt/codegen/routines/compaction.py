@@ -7,7 +7,8 @@ each on any CPU, with one unpredictable branch in a block, and a false run costs
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lazyt.codegen.routines.writing import BLOCK, Array, Cell, Code, as_word, population, spread
+from lazyt.codegen.routines import BLOCK
+from lazyt.codegen.routines.writing import Array, Cell, Code, as_word, population, spread
 from lazyt.codegen.value import Value
 
 _COPIES = 8  # how many repeats of an element one store writes

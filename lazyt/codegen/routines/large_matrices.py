@@ -11,11 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lazyt.codegen.builder import BITS
+from lazyt.codegen.routines import ROWS, WIDTH
 from lazyt.codegen.routines.writing import Array, Cell, Code, spread
 from lazyt.codegen.value import Value, at_least, at_most, fma, sqrt, where
-
-WIDTH = 32
-ROWS = 8  # a strip's height is a multiple of this
 
 
 def load_matrices(code: Code, element: str, is_symmetric: bool) -> None:

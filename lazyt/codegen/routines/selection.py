@@ -4,8 +4,8 @@ Elements are compared as integer keys: both zeros alike, NaN last, and all of it
 is -1. Among equals the earlier comes first, so every answer is that of a stable sort.
 """
 
+from lazyt.codegen.routines import BLOCK
 from lazyt.codegen.routines.writing import (
-    BLOCK,
     Array,
     Cell,
     Code,

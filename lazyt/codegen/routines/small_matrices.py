@@ -7,10 +7,9 @@ arguments, so one compile serves them all. An item is one matrix of a batch.
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from lazyt.codegen.routines import LANES
 from lazyt.codegen.routines.writing import Array, Cell, Code
 from lazyt.codegen.value import Value, at_most, sqrt, where
-
-LANES = 8
 
 
 def pivots(code: Code, element: str) -> None:

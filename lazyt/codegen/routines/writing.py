@@ -19,10 +19,9 @@ from lazyt.codegen.builder import (
     constant,
     constants,
 )
+from lazyt.codegen.routines import BLOCK
 from lazyt.codegen.value import Value, at_most, where
 from lazyt.target import Target
-
-BLOCK = 64  # elements, so that a comparison of them all fills one word
 
 
 class Cell(Variable):

@@ -6,7 +6,6 @@ from operator import attrgetter
 
 import numpy as np
 
-from lazyt.codegen.routines.joining import join
 from lazyt.core import limits, observer
 from lazyt.core.tensor import Tensor, adopt, from_array, on_storage, wrap
 from lazyt.core.writes import Place
@@ -41,7 +40,7 @@ def spliced(parts: Sequence[Tensor], shape: Shape, axis: int) -> Tensor | None:
         starts = np.array([0, *map(_numel, layouts)], np.int64).cumsum() // rows * dtype.itemsize
         memory = allocate(prod(shape) * dtype.itemsize)
         over = tiling(memory.nbytes, memory.nbytes // 4, LINE)
-        run((join,), over, count, addresses, starts, memory.address)
+        run(("joining.join",), over, count, addresses, starts, memory.address)
     return adopt(Node(Buffer(shape, dtype), data=memory))
 
 

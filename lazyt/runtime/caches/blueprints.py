@@ -26,26 +26,27 @@ _IMPORTED_AT = time.time()
 
 
 class Shelf:
-    """The stored Blueprints of one structure and Choice."""
+    """The stored Blueprints of one structure and Choice; or the key of one routine's function."""
 
     def __init__(self, key: tuple[Any, ...], choice: Any) -> None:
         self._name = disk_cache.key_of(_text(key), repr(choice))
 
     def get(self, fit: tuple[Any, ...]) -> Any:
-        return self._read(repr(fit))
+        return self.read(repr(fit))
 
     def general(self) -> list[Any]:
         """The oldest first, so that a second run of a script takes the plans that the first did."""
-        return self._read(_GENERAL) or []
+        return self.read(_GENERAL) or []
 
     def put(self, blueprint: Any, is_general: bool) -> None:
-        if not (ENABLED and _fingerprint() and _is_as_imported(len(sys.modules))):
-            return
         entry = [*self.general(), blueprint][-_MOST_GENERAL:] if is_general else blueprint
-        key = self._key(_GENERAL if is_general else repr(blueprint.fit))
-        disk_cache.write(key, pickle.dumps(entry, pickle.HIGHEST_PROTOCOL))
+        self.write(_GENERAL if is_general else repr(blueprint.fit), entry)
 
-    def _read(self, which: str) -> Any:
+    def write(self, which: str, entry: Any) -> None:
+        if ENABLED and _fingerprint() and _is_as_imported(len(sys.modules)):
+            disk_cache.write(self._key(which), pickle.dumps(entry, pickle.HIGHEST_PROTOCOL))
+
+    def read(self, which: str) -> Any:
         # As safe as the machine code beside it: only this user can have written it.
         content = ENABLED and not settings.debug() and disk_cache.read(self._key(which))
         return pickle.loads(content) if content else None
@@ -56,6 +57,8 @@ class Shelf:
 
 def _text(value: Any) -> str:
     """A Call's function is left out, since each run takes that from its own graph."""
+    if value is None or type(value) is int:
+        return str(value)
     if type(value) is Form:
         return _form_text(value)
     if type(value) is tuple:

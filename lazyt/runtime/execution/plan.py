@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lazyt.codegen.llvm_lock import uninterrupted
 from lazyt.ir import graph
 from lazyt.ir.graph import Node
 from lazyt.runtime.activity import Activity, during
@@ -120,8 +121,9 @@ class Plan:
         """Load its functions, and say whether the cache still had them all."""
         blueprint, nodes = self.blueprint, self.structure.nodes
         try:
-            self._parts = [_linked(x) if isinstance(x, list) else x for x in blueprint.parts]
-            self._derivations = [(each, _linked([each.launch])) for each in blueprint.derivations]
+            with uninterrupted():  # once, rather than for each function
+                self._parts = [_linked(x) if isinstance(x, list) else x for x in blueprint.parts]
+                self._derivations = [(x, _linked([x.launch])) for x in blueprint.derivations]
         except functions.Missing:
             return False
         self.inputs = [node.data for node in nodes if type(node.op) is graph.Buffer]

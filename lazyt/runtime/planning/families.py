@@ -84,7 +84,7 @@ class _Variants:
 
     def add(self, numbers: Numbers, is_lasting: bool) -> tuple[Plan, Binding]:
         self.samples[:] = [*self.samples[-_MOST_SAMPLES:], numbers]
-        exact = fitting.fitted(self.structure, [numbers])
+        exact = fitting.fitted_to_one(self.structure, numbers)
         if plan := self.load(self.shelf.get(exact), numbers):
             return self.keep(plan, numbers)
         if is_lasting:

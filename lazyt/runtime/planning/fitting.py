@@ -44,6 +44,10 @@ def with_sizes_fixed(structure: Structure, fit: Fit, numbers: Numbers) -> Fit:
     return tuple([rule if field in OFFSETS else value for field, rule, value in rules])
 
 
+def fitted_to_one(structure: Structure, numbers: Numbers) -> Fit:
+    return fitted(structure, [numbers]) if _small_parts(structure, numbers) else exact(numbers)
+
+
 def fitted(structure: Structure, samples: Sequence[Numbers]) -> Fit:
     """It holds for the last sample, and for all those with a 0 or a 1 in the same places."""
     fields, rows = structure.fields, list(dict.fromkeys(map(exact, samples[::-1])))

@@ -84,7 +84,9 @@ class Structure:
     @cached_property
     def fields(self) -> list[str]:
         """The name of the field that each of its numbers is in."""
-        return [field for node in self.nodes for field in node.op.fields_of_numbers()]
+        ops = {node.op.form: node.op for node in self.nodes}
+        fields = {form: op.fields_of_numbers() for form, op in ops.items()}
+        return [field for node in self.nodes for field in fields[node.op.form]]
 
     def _late_failures(self) -> list[int]:
         """All that can fail, unless it is sure to run before any write, as a Call below it does."""

@@ -2,23 +2,25 @@
 
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lazyt import target
 from lazyt.codegen.jit import Library
-from lazyt.codegen.routines.writing import Code
 from lazyt.runtime.activity import Activity, during
-from lazyt.runtime.caches.functions import functions
+from lazyt.runtime.caches import blueprints, functions
 from lazyt.runtime.execution import launch
 from lazyt.runtime.lock import LOCK
 
 MOST_TILES = 256
 _WORK_PER_TILE = 1 << 15  # in elements read: enough to be worth waking a thread for
+_FUNCTION = "function"
 
-Routine = tuple[Any, ...]  # a function that writes code, then its options
+Routine = tuple[Any, ...]  # the name of a writer in `codegen.routines`, then its options
 
 
 class Refusal(np.linalg.LinAlgError):
@@ -79,7 +81,20 @@ def _program(
 
 @lru_cache(maxsize=256)
 def _compiled(routine: Routine) -> Library:
-    write, *options = routine
+    """A later process finds it by name, and neither imports its writer nor runs it."""
+    shelf = blueprints.Shelf(routine, None)
+    with suppress(functions.Missing):
+        if key := shelf.read(_FUNCTION):
+            return functions.by_key(key)
+    ir = _written(*routine)
+    shelf.write(_FUNCTION, functions.key_of(ir))
+    return functions.functions([ir])[0]
+
+
+def _written(name: str, *options: Any) -> str:
+    from lazyt.codegen.routines.writing import Code
+
+    module, function = name.split(".")
     code = Code(target.current())
-    write(code, *options)
-    return functions([code.finished()])[0]
+    getattr(import_module(f"lazyt.codegen.routines.{module}"), function)(code, *options)
+    return code.finished()

@@ -9,8 +9,7 @@ from math import prod
 
 import numpy as np
 
-from lazyt.codegen.routines import large_matrices, small_matrices
-from lazyt.codegen.routines.large_matrices import ROWS, WIDTH
+from lazyt.codegen.routines import LANES, ROWS, WIDTH
 from lazyt.runtime.execution.memory import allocate
 from lazyt.runtime.execution.plan import Native
 from lazyt.runtime.routines import numpy_lapack
@@ -21,10 +20,10 @@ _STRIP_BYTES = 1 << 22  # of the matrices that are eliminated together
 
 
 def _in_lanes(routine: Routine, a: np.ndarray, columns: int, *others: np.ndarray | int) -> None:
-    size, lanes = a.shape[-1], small_matrices.LANES
+    size = a.shape[-1]
     count, elements = prod(a.shape[:-2]), size * (size + columns)
-    over = tiling(count, count * elements * (size + 4), lanes)
-    run(routine, over, size, a, *others, scratch=8 * lanes * elements)
+    over = tiling(count, count * elements * (size + 4), LANES)
+    run(routine, over, size, a, *others, scratch=8 * LANES * elements)
 
 
 class _Strips:
@@ -46,13 +45,13 @@ class _Strips:
         run((write, number_of(self.a), *options), over, *first, *arguments)
 
     def load(self, is_symmetric: bool = False) -> None:
-        self.run((large_matrices.load_matrices, is_symmetric), self.own, self.a)
+        self.run(("large_matrices.load_matrices", is_symmetric), self.own, self.a)
 
     def eliminate(self, is_symmetric: bool = False) -> None:
         self.load(is_symmetric)
         for first in range(len(self.own) + bool(self.sides)):
             strips = range(first, self.sides.stop if first else 1)
-            self.run((large_matrices.advance, is_symmetric), strips, self.swaps)
+            self.run(("large_matrices.advance", is_symmetric), strips, self.swaps)
 
 
 def _in_strips(columns: int, *batches: np.ndarray) -> Iterator[tuple[_Strips, list[np.ndarray]]]:
@@ -70,7 +69,7 @@ def _pivots(a: np.ndarray) -> np.ndarray:
     size = a.shape[-1]
     pivots = np.empty((size, *a.shape[:-2]))
     if size <= LARGEST_SMALL:
-        _in_lanes((small_matrices.pivots, number_of(a)), a, 0, pivots, pivots.size // size)
+        _in_lanes(("small_matrices.pivots", number_of(a)), a, 0, pivots, pivots.size // size)
         return pivots
     k = np.arange(size)
     for strips, [part] in _in_strips(0, a, pivots.reshape(size, 1, -1).T):
@@ -96,23 +95,23 @@ def _solve(a: np.ndarray, *sides_and_result: np.ndarray, is_upper: bool = False)
     *sides, result = sides_and_result
     columns = result.shape[-2]
     if max(result.shape[-2:]) <= LARGEST_SMALL:
-        routine = small_matrices.solution, number_of(a), not sides, is_upper
+        routine = "small_matrices.solution", number_of(a), not sides, is_upper
         return _in_lanes(routine, a, columns, columns, result, *sides)
     for strips, [part, *given] in _in_strips(columns, a, result, *sides):
-        strips.run((large_matrices.load_sides, not sides), strips.sides, columns, *given)
+        strips.run(("large_matrices.load_sides", not sides), strips.sides, columns, *given)
         if is_upper:
             strips.load()
         else:
             strips.eliminate()
-        strips.run((large_matrices.substitute, not is_upper), strips.sides, columns, part)
+        strips.run(("large_matrices.substitute", not is_upper), strips.sides, columns, part)
 
 
 def _cholesky(a: np.ndarray, result: np.ndarray) -> None:
     if a.shape[-1] <= LARGEST_SMALL:
-        return _in_lanes((small_matrices.cholesky, number_of(a)), a, 0, result)
+        return _in_lanes(("small_matrices.cholesky", number_of(a)), a, 0, result)
     for strips, [part] in _in_strips(0, a, result):
         strips.eliminate(is_symmetric=True)
-        strips.run((large_matrices.store_roots,), strips.own, part)
+        strips.run(("large_matrices.store_roots",), strips.own, part)
 
 
 DETERMINANTS = Native(_determinants, numpy_lapack.determinants)

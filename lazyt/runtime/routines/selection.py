@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lazyt.codegen.routines import selection, shuffling
 from lazyt.runtime.execution.plan import Native
 from lazyt.runtime.routines.launching import element_of, number_of, run, tiling
 
@@ -14,7 +13,7 @@ def _stable_order(rows: np.ndarray, descending: bool) -> np.ndarray:
 
 
 def _find_ranks(rows: np.ndarray, ranks: np.ndarray, result: np.ndarray) -> None:
-    length, routine = rows.shape[-1], (selection.position_of_rank, number_of(rows))
+    length, routine = rows.shape[-1], ("selection.position_of_rank", number_of(rows))
     over = tiling(ranks.size, 4 * ranks.size * length)
     run(
         routine,
@@ -34,7 +33,7 @@ def _found_ranks(rows: np.ndarray, ranks: np.ndarray) -> np.ndarray:
 
 
 def _find_best(rows: np.ndarray, result: np.ndarray, k: int, largest: bool) -> None:
-    length, routine = rows.shape[-1], (selection.best_positions, number_of(rows))
+    length, routine = rows.shape[-1], ("selection.best_positions", number_of(rows))
     over = tiling(rows.size // length, 4 * rows.size)
     run(routine, over, rows, length, -int(largest), k, result, scratch=length * rows.itemsize)
 
@@ -46,18 +45,18 @@ def _found_best(rows: np.ndarray, k: int, largest: bool) -> np.ndarray:
 def _order_short_rows(rows: np.ndarray, result: np.ndarray, descending: bool) -> None:
     length = rows.shape[-1]
     lanes = max(16, 1 << (length - 1).bit_length())
-    routine = selection.order_of_short_rows, number_of(rows), lanes
+    routine = "selection.order_of_short_rows", number_of(rows), lanes
     run(routine, tiling(rows.size // length, 8 * rows.size), rows, length, -int(descending), result)
 
 
 def _order_bytes(rows: np.ndarray, result: np.ndarray, descending: bool) -> None:
     length = rows.shape[-1]
     over = tiling(rows.size // length, 8 * rows.size)
-    run((selection.order_of_bytes,), over, rows, length, -int(descending), result)
+    run(("selection.order_of_bytes",), over, rows, length, -int(descending), result)
 
 
 def _shuffle(picks: np.ndarray, result: np.ndarray) -> None:
-    run((shuffling.shuffle, element_of(picks)), tiling(1), picks, picks.size, result)
+    run(("shuffling.shuffle", element_of(picks)), tiling(1), picks, picks.size, result)
 
 
 def _shuffled(picks: np.ndarray) -> np.ndarray:
