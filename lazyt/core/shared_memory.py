@@ -206,8 +206,8 @@ def _without_rearrangement(node: Node) -> Node:
     return node
 
 
-def elements(data: np.ndarray, layout: Layout) -> np.ndarray:
-    """The elements of a layout, as a view of its storage's contiguous data."""
+def elements(data: Any, layout: Layout) -> np.ndarray:
+    """The elements of a layout, as a view of its storage's contiguous data, which is a buffer."""
     dtype = layout.dtype.numpy
     if not layout.numel:
         return np.empty(layout.shape, dtype)

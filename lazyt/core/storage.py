@@ -110,7 +110,7 @@ class Storage:
         memory = self.node.data
         if memory.keepsakes:
             memory.keepsakes = None
-        return shared_memory.elements(self.array(), layout) if memory.owned else None
+        return shared_memory.elements(memory.window(), layout) if memory.owned else None
 
     def catch_up(self) -> bool:
         """If this storage is busy, run its pending write. Says whether it is."""

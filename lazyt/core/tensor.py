@@ -178,7 +178,7 @@ class Tensor(TensorMethods):
             return wrap(self._read())._array()
         node = self._realized_root()
         if self._node is None:
-            array = elements(node.data.array((node.data.nbytes,), np.uint8), self._layout)
+            array = elements(node.data.window(), self._layout)
         else:
             array = node.data.array(node.op.shape, node.op.dtype.numpy)
         array.flags.writeable = False

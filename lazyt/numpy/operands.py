@@ -54,7 +54,8 @@ def plain(value: Any) -> Any:
 
 def constant(value: Any, dtype: DType) -> Tensor:
     """A number as a tensor. One that the dtype cannot hold raises NumPy's error."""
-    if type(value) is not float or dtype is not dtypes.float64:
+    is_small = type(value) is int and 0 <= value <= 127 and dtype.kind != "c"
+    if not is_small and (type(value) is not float or dtype is not dtypes.float64):
         with np.errstate(over="ignore"):
             value = np.array(pinned(value), dtype.numpy).item()
     return wrap(build.const(value, dtype))

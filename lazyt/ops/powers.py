@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 from lazyt.core.tensor import Tensor
 from lazyt.ir import dtypes
 from lazyt.ir.graph import formula as f
 from lazyt.ir.graph.formula import Term
 from lazyt.ops.machinery.define import op
-from lazyt.ops.machinery.fast_paths import Recipes, fast_binary
+from lazyt.ops.machinery.fast_paths import Recipes, fast_binary, fast_unary
 from lazyt.ops.machinery.pointwise import Rule, Scalars, common_dtype
 from lazyt.ops.machinery.promotion import Operand, require_fit
 
@@ -39,6 +39,7 @@ _REAL_EXPONENTS: dict[Any, Recipes] = {
     1.5: _power(lambda x, _: f.where(x == -math.inf, math.inf, x * f.sqrt(x))),
     -1.5: _power(lambda x, _: f.where(x == -math.inf, 0, 1 / x / f.sqrt(x))),
 }
+_square = fast_unary(Rule("pow", _squared))
 _power_of_one = _power(lambda base, _: base.literal(1))
 _power_of_two = _power(lambda _, x: f.exp2(x))
 _any_power = fast_binary(Rule("pow", "pow", "uifc", scalars=Scalars.EITHER))
@@ -47,6 +48,8 @@ _any_power = fast_binary(Rule("pow", "pow", "uifc", scalars=Scalars.EITHER))
 @op(inplace=True, out="casts")
 def pow(input: Operand, exponent: Operand) -> Tensor:
     """`input ** exponent`."""
+    if type(exponent) is int and exponent == 2 and _is_real(input):  # by far the commonest
+        return _square(input)
     dtype = common_dtype("pow", input, exponent)
     if isinstance(exponent, Tensor):
         base = None if isinstance(input, Tensor) else input
@@ -70,4 +73,8 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
 @op(inplace=True, out="casts")
 def square(input: Tensor) -> Tensor:
     """`input ** 2`."""
-    return _WHOLE_EXPONENTS[2](input, 2)
+    return _square(input) if _is_real(input) else _WHOLE_EXPONENTS[2](input, 2)
+
+
+def _is_real(input: Operand) -> TypeGuard[Tensor]:
+    return type(input) is Tensor and input._layout.dtype.is_floating_point

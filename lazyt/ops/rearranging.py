@@ -1,14 +1,17 @@
 """Copies whose elements are flipped, rolled, repeated or masked. All are index maps that fuse."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 from lazyt.core.arguments import as_int, as_ints, as_shape, normalize_dim, normalize_dims
 from lazyt.core.layout import check_limits, suggested_order
 from lazyt.core.tensor import Tensor, wrap
-from lazyt.ir import dtypes
-from lazyt.ir.graph import Node, Shape, build
+from lazyt.core.writes import replay
+from lazyt.ir import dtypes, graph
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape, build
 from lazyt.ops.machinery.compacting import repeated_by
 from lazyt.ops.machinery.define import op
 from lazyt.ops.views import diagonal as _diagonal_view
@@ -63,15 +66,23 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
 
 
 def _rolled(x: Node, axis: int, shift: int) -> Node:
-    length = x.shape[axis]
+    return replay(x, _rolling(x.op.shape, x.op.dtype, axis, shift))
+
+
+@lru_cache(maxsize=MEMO_SIZE)
+def _rolling(shape: Shape, dtype: DType, axis: int, shift: int) -> tuple[Op, ...]:
+    length, rank = shape[axis], len(shape)
     shift %= length
     if not shift:
-        return x
+        return ()
     if 2 * shift > length:  # the shorter way round has the smaller border
         shift -= length
-    widths = [(0, 0)] * len(x.shape)
+    widths = [(0, 0)] * rank
     widths[axis] = (max(shift, 0), max(-shift, 0))
-    return build.slice_axis(build.pad(x, widths, "circular"), axis, max(-shift, 0), length)
+    padded = build.replace(shape, axis, length + abs(shift))
+    starts = build.replace((0,) * rank, axis, max(-shift, 0))
+    pad = graph.Pad(padded, dtype, "circular", tuple(widths))
+    return pad, graph.Slice(shape, dtype, starts, (1,) * rank)
 
 
 @op()

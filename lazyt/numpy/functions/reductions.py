@@ -48,10 +48,12 @@ _WIDENED = {"b": dtypes.int64, "i": dtypes.int64, "u": dtypes.uint64}
 
 def axes_of(x: Tensor, axis: Any) -> Axes:
     """At least one: to torch's ops, no axes would mean all of them."""
+    if axis is None:
+        return tuple(range(len(x._layout.shape)))
     if type(axis) is int:
         return (normalize_axis_index(axis, x.ndim),)
     require(type(axis) not in (list, bool))
-    axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    axes = normalize_axis_tuple(axis, x.ndim)
     require(axes or not x.ndim)
     return axes
 
@@ -209,8 +211,9 @@ def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> An
 def inexact(a: Any, dtype: Any = None) -> Tensor:
     """The operand in the floating-point dtype in which NumPy averages it."""
     x = tensor_of(a)
-    x = cast(x, dtype_for(dtype) if dtype is not None or x.dtype.kind in "bui" else x.dtype)
-    require(x.dtype.kind in "fc")
+    if dtype is not None or x._layout.dtype.kind in "bui":
+        x = cast(x, dtype_for(dtype))
+        require(x.dtype.kind in "fc")
     return x
 
 
@@ -290,9 +293,8 @@ def vector_norm(x: Any, /, *, axis: Any = None, keepdims: bool = False, ord: Any
     require(x.dtype not in dtypes.HALVES and x.numel() and not isinstance(ord, str))
     over = axes_of(x, axis), bool(keepdims)
     if ord is None or ord == 2:
-        return (
-            (x * x if x.dtype.kind == "f" else x.real * x.real + x.imag * x.imag).sum(*over).sqrt()
-        )
+        squares = x.square() if x.dtype.kind == "f" else x.real.square() + x.imag.square()
+        return squares.sum(*over).sqrt()
     return lt.linalg.vector_norm(x, ord, *over)
 
 
@@ -302,7 +304,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> T
     axes = axes_of(x, axis)
     is_euclidean = ord in (None, "fro") and len(axes) == 2
     if is_euclidean or (ord is None and axis is None) or len(axes) == 1:
-        return vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if is_euclidean else ord)
+        return vector_norm(x, axis=axis, keepdims=keepdims, ord=2 if is_euclidean else ord)
     rows, columns = axes
     require(abs(ord) in (1, math.inf) and x.numel())
     sums = x.abs().sum(rows if abs(ord) == 1 else columns, True)

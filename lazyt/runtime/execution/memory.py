@@ -5,6 +5,7 @@ single list operations and additions, each of which the GIL makes atomic.
 """
 
 import ctypes
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
@@ -16,6 +17,7 @@ from lazyt.runtime.execution import pages
 
 _GRAIN = 256  # every block's size is a multiple of this
 _SMALL = 64 << 10
+_TINY, _BATCH = 1 << 10, 16
 GROWTH = 192 << 20
 STEP = 16 << 20  # of growth, after which deep graphs get a look
 _MOST_SLACK, _MOST_SLACK_BYTES = 3, 16 << 20  # of an idle block that serves for a smaller one
@@ -103,7 +105,16 @@ class Memory:
 
     def array(self, shape: Sequence[int], dtype: Any) -> np.ndarray:
         """A row-major view, which keeps the bytes alive. `dtype` is NumPy's."""
-        return np.ndarray(shape, dtype, np.asarray(_Window(self)))
+        array = np.ndarray(shape, dtype, self.window())
+        if array.nbytes > self.nbytes:
+            raise TypeError(f"a buffer of {self.nbytes} bytes is too small for {array.nbytes}")
+        return array
+
+    def window(self) -> Any:
+        """A buffer that keeps the present bytes alive. It has no end, so NumPy checks no bounds."""
+        window = _Window.from_address(self.address or pages.CACHE_LINE)  # NumPy refuses null
+        window.keep_alive = self, self._block or self._keep_alive
+        return window
 
     def detach(self) -> None:
         """Move to a private copy of the bytes. Earlier `array` views stay with the old ones."""
@@ -137,19 +148,11 @@ class Memory:
         raise TypeError("a Memory cannot be copied or pickled: both would release the same bytes")
 
 
-class _Window:
-    """Shows a Memory's present bytes to NumPy."""
+class _Window(ctypes.Array[ctypes.c_char]):
+    """One type for all sizes, as making a type takes longer than a small kernel."""
 
-    __slots__ = ("__array_interface__", "_keep_alive")
-
-    def __init__(self, memory: Memory) -> None:
-        self._keep_alive = (memory, memory._block or memory._keep_alive)
-        self.__array_interface__ = {
-            "data": (memory.address or pages.CACHE_LINE, False),  # NumPy refuses a null address
-            "shape": (memory.nbytes,),
-            "typestr": "|u1",
-            "version": 3,
-        }
+    _type_, _length_ = ctypes.c_char, sys.maxsize
+    keep_alive: object
 
 
 def _size_class(nbytes: int) -> int:
@@ -250,6 +253,17 @@ def _larger_block(nbytes: int) -> _Block | None:
     return None
 
 
+def _tiny_block(size: int) -> _Block:
+    """Several are made at once, since a list of small results asks for thousands."""
+    address, owner = pages.ordinary(size * _BATCH)
+    shelf = _shelf(size)
+    first, *others = [_Block(address + k * size, owner, size, shelf) for k in range(_BATCH)]
+    if POOL.pooled + size * len(others) <= POOL.limit:
+        POOL.pooled += size * len(others)
+        shelf += others
+    return first
+
+
 def _fresh_block(nbytes: int) -> _Block:
     for _attempt in range(2):
         try:
@@ -258,6 +272,8 @@ def _fresh_block(nbytes: int) -> _Block:
             size = _size_class(nbytes)
             if size > POOL.limit:
                 return _Block(*pages.ordinary(nbytes), nbytes, None)
+            if size <= _TINY:
+                return _tiny_block(size)
             return _Block(*pages.ordinary(size), size, _shelf(nbytes))
         except (MemoryError, OSError, OverflowError):
             empty_pool()
