@@ -162,7 +162,7 @@ def getitem(self: ndarray, index: Any) -> Any:
     size, base = found.size, found.base
     if size < 2 and not (real.size and found.ndim):  # NumPy misreads an empty lazy mask
         return _lazy_getitem(self, index)
-    if base is None or (base is not real.base and base is not real):
+    if base is not real and (base is None or base is not real.base):
         result = direct.kept(found)
     elif self._short is None and (size > SHORT or found.dtype in _COMPLEX):
         return _lazy_getitem(self, index)

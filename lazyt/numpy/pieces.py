@@ -88,7 +88,7 @@ def dot(a: Any, b: Any) -> Any:
     x, y = a._short, b._short
     if x is None or y is None or a.base is b.base is None or not x.ndim == y.ndim == 1:
         return MISS
-    return x.ravel().dot(y.ravel()) if x.size == y.size <= LONGEST else MISS
+    return x.ravel().dot(y.ravel()) if len(x) == len(y) <= LONGEST else MISS
 
 
 def as_node(function: Any, fused: Any, args: Any, kwargs: dict[str, Any]) -> Any:
