@@ -57,6 +57,19 @@ def test_conv2d(groups, channels_last):
     assert_close(result, expected + b[:, None, None])
 
 
+@pytest.mark.parametrize(
+    ("shape", "filters"), [((2, 16, 9, 11), 16), ((16, 30, 5), 32), ((1, 24, 7, 7), 96)]
+)
+def test_conv2d_with_vectors_of_filters_is_still_row_major(shape, filters):
+    (a, x), (w, weight) = normal(*shape), normal(filters, shape[-3], 3, 3)
+    b, bias = normal(filters)
+    patches = sliding_window_view(a, (3, 3), (-2, -1))
+    result = F.conv2d(x, weight, bias)
+    assert result.is_contiguous()
+    expected = np.einsum("...cyxij,ocij->...oyx", patches, w) + b[:, None, None]
+    assert_close(result, expected)
+
+
 def test_conv1d_with_same_padding_pads_the_end_more():
     result = F.conv1d(lt.tensor([[1.0, 2, 3]]), lt.tensor([[[1.0, 10]]]), padding="same")
     assert result.tolist() == [[21, 32, 3]]

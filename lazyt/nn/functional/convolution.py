@@ -1,5 +1,7 @@
 """Convolutions: one Contract of the weights with windows of the padded input."""
 
+from math import prod
+
 from lazyt.core.arguments import as_int
 from lazyt.core.layout import suggested_order
 from lazyt.core.tensor import Tensor, wrap
@@ -9,6 +11,10 @@ from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import move_axis, require_choice, widened
 from lazyt.ops.products import align, common_dtype, contract_by_label
+
+_FEW_FILTERS = (16, 32)  # which fill whole vectors
+_FEW_PLACES = 64  # which do not
+_LONG_SUM = 128  # terms
 
 
 @op(method=False)
@@ -123,18 +129,29 @@ def _convolve(
     places, taps = "yxz"[:rank], "ijk"[:rank]
     patches = windows(name, build.reshape(x, (batch, *split, w.shape[1], *x.shape[2:])), sweeps)
     w = build.reshape(w, (*split, filters // groups, *w.shape[1:]))
-    order = result_order(input, weight)
-    if order is None:
-        kept, summed = f"n{group}o{places}", f"c{taps}"
-    else:
-        kept, summed = f"n{places}{group}o", f"{taps}c"
+    extent, order = patches.shape[-2 * rank : -rank], result_order(input, weight)
+    is_across = order or (groups == 1 and _suits_vectors_of_filters(w.shape, batch, extent))
+    kept = f"n{places}{group}o" if is_across else f"n{group}o{places}"
+    summed = f"c{taps}" if order is None else f"{taps}c"
     labels = f"n{group}c{places}{taps}"
     result = contract_by_label(w, f"{group}oc{taps}", patches, labels, kept, summed)
     if bias is not None:
         offsets = build.reshape(widened(bias), w.shape[: len(split) + 1])
         result = build.apply("add", result, align(offsets, f"{group}o", kept))
 
-    result, extent = build.cast(result, dtype), patches.shape[-2 * rank : -rank]
-    if order is not None:
-        return move_axis(build.reshape(result, (batch, *extent, filters)), rank + 1, 1)
+    result = build.cast(result, dtype)
+    if is_across:
+        result = move_axis(build.reshape(result, (batch, *extent, filters)), rank + 1, 1)
     return build.reshape(result, (batch, filters, *extent) if is_batched else (filters, *extent))
+
+
+def _suits_vectors_of_filters(weight: Shape, batch: int, extent: Shape) -> bool:
+    """Vectors of places need a copy of each window, which few filters do not repay.
+
+    Vectors of filters need the result turned, which a short sum does not repay.
+    """
+    filters, channels, *window = weight
+    if prod(window) == 1 or channels * prod(window) < _LONG_SUM:
+        return False
+    is_tiny = batch * prod(extent) <= _FEW_PLACES and filters % _FEW_FILTERS[-1] == 0
+    return is_tiny or filters in _FEW_FILTERS
