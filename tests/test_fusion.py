@@ -114,3 +114,14 @@ def test_long_causal_attention_skips_the_keys_that_no_row_of_a_block_sees(rows, 
     found = F.scaled_dot_product_attention(*map(lt.tensor, (q, k, v)), is_causal=True).numpy()
     np.testing.assert_allclose(found[..., 1:], expected[..., 1:], atol=1e-12)
     np.testing.assert_allclose(found[:, :448], expected[:, :448], atol=1e-12)
+
+
+def test_causal_attention_over_a_thousand_keys_is_one_kernel_in_a_small_cache(monkeypatch):
+    plan_for_cache(monkeypatch, 512 << 10)
+    q, k, v = (data(1, 8, 1024, 64) for _ in range(3))
+    assert_one_small_kernel(F.scaled_dot_product_attention(q, k, v, is_causal=True))
+
+
+def test_a_convolution_of_channels_last_copies_no_windows_to_memory():
+    x, w = data(2, 28, 28, 128), data(128, 128, 3, 3)
+    assert_one_small_kernel(F.conv2d(x.permute(0, 3, 1, 2), w, padding=1))

@@ -1,16 +1,25 @@
 """Splitting a tensor into views."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from lazyt.core import view_rules as rules
 from lazyt.core.arguments import as_int, as_ints, normalize_dim
+from lazyt.core.layout import Layout
 from lazyt.core.tensor import Tensor
 from lazyt.ir import dtypes
+from lazyt.ir.graph import MEMO_SIZE
 from lazyt.ops.machinery.define import op
 
 Pieces = tuple[Tensor, ...]
 Where = int | Sequence[int] | Tensor | None
+
+
+@lru_cache(maxsize=8)
+def _slices(layout: Layout, axis: int) -> list[Layout]:
+    first, step = rules.selected(layout, axis, 0)[0], layout.strides[axis]
+    return [first.at(layout.offset + i * step) for i in range(layout.shape[axis])]
 
 
 def _given(*spellings: Where) -> Where:
@@ -148,8 +157,6 @@ def unbind(input: Tensor, dim: int = 0) -> Pieces:
     """Every slice along a dimension, without that dimension."""
     layout, axis = input._layout, input._axis("unbind", dim)
     if layout.numel and input.is_realized:
-        first, step = rules.selected(layout, axis, 0)[0], layout.strides[axis]
-        return input._views_at(
-            [first.at(layout.offset + i * step) for i in range(layout.shape[axis])]
-        )
+        is_few = layout.shape[axis] <= MEMO_SIZE
+        return input._views_at((_slices if is_few else _slices.__wrapped__)(layout, axis))
     return tuple([input._alias(rules.selected(layout, axis, i)) for i in range(layout.shape[axis])])

@@ -17,6 +17,7 @@ from lazyt.passes.graph.expand_calls import expand_calls
 from lazyt.passes.graph.fix_order import fix_order
 from lazyt.passes.graph.fold_views import fold_views
 from lazyt.passes.graph.pack_products import pack_products
+from lazyt.passes.graph.retype_masks import retype_masks
 from lazyt.passes.graph.simplify import simplify
 from lazyt.passes.graph.split_complex import split_complex
 from lazyt.passes.graph.split_scans import split_scans
@@ -38,6 +39,7 @@ FOLDING = [
     expand_calls,
     split_scans,
     split_scatters,
+    retype_masks,
     fix_order,
     split_complex,
     simplify,

@@ -45,6 +45,7 @@ class Tuning:
     stencil_taps: int = 9  # of a window that is cheaper to read through its pad than from a copy
     stencil_width: int = 24  # elements in a row whose interior is worth a loop of its own
     panel_registers: int = 4  # across a panel of a weight, which is packed once and kept
+    narrow_row_bytes: int = 256  # a dense operand with such rows streams as well as a packed one
     most_rows_for_kept_panels: int = 256  # with more, packing a tile at a time costs little
 
     # Fusion

@@ -33,6 +33,7 @@ def twice(x):
 
 EFFECTS = {
     "expand_calls": lambda: len(schedules(blank(8, 99).softmax(1))) > 1,
+    "retype_masks": lambda: lt.uint8 in [op.dtype for op in ops((blank(99) > 0).any())],
     "fix_order": lambda: ops(blank(8, 99).sum(1))[-1].order.lanes > 1,
     "split_complex": lambda: not ops(-blank(9, dtype=lt.complex64))[-1].dtype.is_complex,
     "split_scans": lambda: len(schedules(blank(1 << 22).cumsum(0))) > 1,

@@ -61,11 +61,12 @@ def _packed(node: Node, target: Target) -> Node:
         is_stencil = typical_size(shape[axis] for axis in axes.summed) <= tuning.stencil_taps
         is_stencil = is_stencil and typical(shape[kept[-1]]) >= tuning.stencil_width
         return build.node(op, a, _without_borders(b) if _repeats(b) and not is_stencil else b)
-    if abs(_strides(a).get(axes.summed[-1]) or 0) * a.dtype.itemsize > tuning.longest_step:
-        order = axes.batch + axes.rows + axes.summed
-        a = _pack(a, order, is_panel=False) if columns >= tuning.many_columns else a
-    else:
-        a = _without_borders(a, summed_innermost=True)
+    is_far = abs(_strides(a).get(axes.summed[-1]) or 0) * a.dtype.itemsize > tuning.longest_step
+    stored = _without_borders(a, summed_innermost=True)
+    if not is_far or (stored is not a and _repeats(a)):
+        a = stored
+    elif columns >= tuning.many_columns:
+        a = _pack(a, axes.batch + axes.rows + axes.summed, is_panel=False)
     if _is_compact(b, axes.summed + axes.columns, target):
         return build.node(op, a, b)
     is_general = is_open(*shape)
@@ -199,9 +200,8 @@ def _is_compact(x: Node, order: list[int], target: Target) -> bool:
     span = sum(abs(strides.get(axis) or 0) * (typical(x.shape[axis]) - 1) for axis in order)
     is_near = span * x.dtype.itemsize <= target.tuning.compact_bytes
     length = typical_size(x.shape[axis] for axis in order)
-    is_one_panel = span < length and typical(x.shape[order[-1]]) * x.dtype.itemsize <= _panel_bytes(
-        target
-    )
+    row_bytes = typical(x.shape[order[-1]]) * x.dtype.itemsize
+    is_one_panel = span < length and row_bytes <= target.tuning.narrow_row_bytes
     is_whole = isinstance(source.op, graph.Buffer) and _size(x) <= _size(source)
     return is_whole and (is_near or is_one_panel)
 
