@@ -1,11 +1,14 @@
 """Whole programs plan as one kernel, with no large intermediate."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import lazyt as lt
+from lazyt import target
 from lazyt.bench.programs import built_in
-from support.plans import plan_for_cache
+from support.plans import kernels, plan_for_cache
 
 F = lt.nn.functional
 MIB = 1 << 20
@@ -125,3 +128,26 @@ def test_causal_attention_over_a_thousand_keys_is_one_kernel_in_a_small_cache(mo
 def test_a_convolution_of_channels_last_copies_no_windows_to_memory():
     x, w = data(2, 28, 28, 128), data(128, 128, 3, 3)
     assert_one_small_kernel(F.conv2d(x.permute(0, 3, 1, 2), w, padding=1))
+
+
+@pytest.mark.parametrize("is_causal", [False, True])
+@pytest.mark.parametrize(("rows", "keys", "width"), [(1100, 1030, 80), (1100, 1300, 128)])
+def test_long_attention_packs_its_keys_once_and_stores_no_scores(
+    rows, keys, width, is_causal, monkeypatch
+):
+    plan_for_cache(monkeypatch, 256 << 10)
+    rng = np.random.default_rng(0)
+    q, k, v = (rng.standard_normal((3, n, width), np.float32) for n in (rows, keys, keys))
+    weights = np.exp(q.astype(float) @ k.mT / width**0.5)
+    weights = np.tril(weights) if is_causal else weights
+    y = F.scaled_dot_product_attention(*map(lt.tensor, (q, k, v)), is_causal=is_causal)
+    assert max(kernel.bytes_written for kernel in lt.explain(y).kernels) < 2 * k.nbytes
+    np.testing.assert_allclose(y.numpy(), weights / weights.sum(-1, keepdims=True) @ v, atol=1e-5)
+
+
+def test_rows_of_a_huge_table_are_stored_through_the_cache(monkeypatch):
+    machine = replace(target.current(), l3_bytes=8 * MIB)
+    monkeypatch.setattr(target, "current", lambda: machine)
+    table, ids = data(16_384, 256), data(512, dtype=np.int64)
+    streams = [kernels(y)[-1].schedules[-1].streams for y in (table[ids], -table)]
+    assert streams == [False, True]

@@ -46,6 +46,9 @@ class Tuning:
     stencil_width: int = 24  # elements in a row whose interior is worth a loop of its own
     panel_registers: int = 4  # across a panel of a weight, which is packed once and kept
     narrow_row_bytes: int = 256  # a dense operand with such rows streams as well as a packed one
+    scores_ratio: int = 8  # a value so much larger than its neighbours is kept out of memory
+    fewest_score_rows: int = 16  # that must fit the cache, or storing the value is quicker
+    most_score_bytes: int = 256 << 20  # beyond this, memory counts for more than that
     most_rows_for_kept_panels: int = 256  # with more, packing a tile at a time costs little
 
     # Fusion

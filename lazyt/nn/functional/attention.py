@@ -24,6 +24,7 @@ from lazyt.ops.softmax import powers_and_scale
 ATTENTION = "scaled_dot_product_attention"
 # Long causal attention takes its rows in blocks, each with only the keys that it can see.
 _BLOCK, _FEWEST_FOR_BLOCKS = 64, 512
+_FEWEST_FOR_PANELS = 1024  # keys, which are then packed once for all the rows
 
 
 @op(method=False)
@@ -66,30 +67,48 @@ def _attention(
     enable_gqa: bool,
 ) -> Node:
     q, k, v = _operands(query, key, value, enable_gqa)
-
-    if is_causal and mask is None and min(q.shape[-2], k.shape[-2]) >= _FEWEST_FOR_BLOCKS:
-        return build.cast(_by_blocks(q, k, v, scale), query.dtype)
-    scores = _masked(_scores(q, k, scale), mask, is_causal, query.dtype)
+    keys = k.shape[-2]
+    is_long = mask is None and min(q.shape[-2], keys) >= _FEWEST_FOR_BLOCKS
+    if is_long and keys >= _FEWEST_FOR_PANELS:
+        k, v = _in_whole_blocks(k), _in_whole_blocks(v)
+    if is_long and is_causal:
+        return build.cast(_by_blocks(q, k, v, scale, keys), query.dtype)
+    scores = _masked(_only_first(keys, _scores(q, k, scale)), mask, is_causal, query.dtype)
     over = reduction(ATTENTION, scores.shape, -1)
     powers, norm = powers_and_scale(scores, over, mask is not None)
     total = matrix_product(ATTENTION, powers, v)
     return build.cast(apply("mul", total, norm) if over.length else total, query.dtype)
 
 
-def _by_blocks(q: Node, k: Node, v: Node, scale: float | None) -> Node:
+def _in_whole_blocks(x: Node) -> Node:
+    """With rows of zeros added."""
+    widths = [*[(0, 0)] * len(x.shape[:-2]), (0, -x.shape[-2] % _BLOCK), (0, 0)]
+    return build.pad(x, widths, "constant", literal(0, x.dtype)) if x.shape[-2] % _BLOCK else x
+
+
+def _only_first(keys: int, scores: Node) -> Node:
+    if keys == scores.shape[-1]:
+        return scores
+    is_added = apply("le", build.extent(keys), build.iota(scores.shape[-1]))
+    return replace_where(is_added, -inf, scores)
+
+
+def _by_blocks(q: Node, k: Node, v: Node, scale: float | None, keys: int) -> Node:
     *batch, rows, width = q.shape
     blocks = -(-rows // _BLOCK)
-    if rows % _BLOCK:
-        widths = [*[(0, 0)] * len(batch), (0, -rows % _BLOCK), (0, 0)]
-        q = build.pad(q, widths, "constant", literal(0, q.dtype))
+    q = _in_whole_blocks(q)
     k, v = (build.reshape(x, (*x.shape[:-2], 1, *x.shape[-2:])) for x in (k, v))
     scores = _scores(build.reshape(q, (*batch, blocks, _BLOCK, width)), k, scale)
+    scores = _only_first(keys, scores) if rows > keys else scores
     is_later = apply("lt", build.iota(blocks, _BLOCK, 1), build.iota(k.shape[-2]))
     over = reduction(ATTENTION, scores.shape, -1)
     band = Band(len(scores.shape) - 3, _BLOCK)
     powers, norm = powers_and_scale(replace_where(is_later, -inf, scores), over, band=band)
-    product = matrix_product(ATTENTION, powers, v)
-    total = apply("mul", build.changed(product, band=Band(len(product.shape) - 3, _BLOCK)), norm)
+    # What follows the product goes with the final slice, and so would need all the powers stored.
+    is_sliced = rows % _BLOCK
+    product = matrix_product(ATTENTION, apply("mul", powers, norm) if is_sliced else powers, v)
+    product = build.changed(product, band=Band(len(product.shape) - 3, _BLOCK))
+    total = product if is_sliced else apply("mul", product, norm)
     total = build.reshape(total, (*total.shape[:-3], blocks * _BLOCK, total.shape[-1]))
     return build.slice_axis(total, len(total.shape) - 2, 0, rows)
 

@@ -5,19 +5,21 @@
 
 Whatever produces the operand (a pad, a window, a cast) runs as the packed copy is made, and tiling
 later shrinks that copy to the panel in use. So a convolution needs no im2col buffer. A weight that
-few rows share is instead packed whole, panel after panel, and the runtime keeps that copy.
+few rows share is instead packed whole, panel after panel, and the runtime keeps that copy. The keys
+and values of long attention are packed whole too, so that its scores need never be.
 
 It needs folded views and fixed orders, changes no order, and leaves views to be folded again.
 """
 
-from typing import NamedTuple
+from math import gcd, prod
+from typing import Any, NamedTuple
 
 from lazyt.ir import graph
 from lazyt.ir.graph import Node, build
 from lazyt.ir.graph.lowered import IndexMap, Keepsake, Pack
 from lazyt.ir.index import Index, dot
 from lazyt.ir.symbolic import is_open, typical, typical_size
-from lazyt.target import Target
+from lazyt.target import LINE, Target
 
 
 class _Axes(NamedTuple):
@@ -72,7 +74,14 @@ def _packed(node: Node, target: Target) -> Node:
     is_general = is_open(*shape)
     has_few_rows = is_general or rows <= tuning.most_rows_for_kept_panels
     if has_few_rows and not op.band and _is_weight(b, axes, target):
-        return _by_kept_panels(a, b, op, axes, target)
+        source, address = _addressed(b)
+        recipe = f"{(address - address.constant).key} {b.dtype.name} {axes.columns}"
+        keepsake = Keepsake(source.data, f"{recipe} {_panel_bytes(target)}", address.constant)
+        return _by_whole_panels(a, b, node, axes, _panel_bytes(target), keepsake)
+    if not is_general and len(axes.columns) == 1 and _borders_on_scores(a, b, node, axes, target):
+        even_panel = gcd(columns * b.dtype.itemsize, _panel_bytes(target))
+        if even_panel >= LINE:  # a filled-up product would be stored
+            return _by_whole_panels(a, b, node, axes, even_panel)
     if _repeats(b):
         b = _without_borders(b)
     # A general plan has no tiles, so there the copy of all the windows would be made whole.
@@ -97,19 +106,38 @@ def _panel_bytes(target: Target) -> int:
     return target.tuning.panel_registers * target.vector_bytes
 
 
-def _by_kept_panels(a: Node, b: Node, op: graph.Contract, axes: _Axes, target: Target) -> Node:
+def _borders_on_scores(a: Node, b: Node, product: Node, axes: _Axes, target: Target) -> bool:
+    """Whether it makes or takes a value that should never be whole, as long attention does.
+
+    Tiles of that value are whole rows, so each would have to pack all of `b`, beyond the cache.
+    """
+    is_computed = not isinstance(_addressed(a)[0].op, graph.Buffer) and not _repeats(a)
+    scores, other = (a, product) if is_computed and a.size > product.size else (product, a)
+    terms, columns = (prod(b.shape[axis] for axis in each) for each in (axes.summed, axes.columns))
+    tuning, elements = target.tuning, target.l2_bytes // b.dtype.itemsize
+    has_room = max(terms, columns) * tuning.fewest_score_rows <= elements
+    return (
+        scores.size >= tuning.scores_ratio * max(other.size, b.size)
+        and terms * columns > elements // 2
+        and (has_room or scores.nbytes > tuning.most_score_bytes)
+    )
+
+
+def _by_whole_panels(
+    a: Node, b: Node, node: Node, axes: _Axes, panel_bytes: int, keepsake: Keepsake | None = None
+) -> Node:
     """The last panel is filled up with zeros, and their results are then left out."""
-    (axis,), width = axes.columns, _panel_bytes(target) // b.dtype.itemsize
-    source, address = _addressed(b)
-    recipe = f"{(address - address.constant).key} {b.dtype.name} {width} {axis}"
+    (axis,), width = axes.columns, panel_bytes // b.dtype.itemsize
+    op: Any = node.op
     columns, count = b.shape[axis], -(-b.shape[axis] // width)
     if columns % width:
         widths = [(0, -columns % width * (each == axis)) for each in range(len(b.shape))]
         b = build.pad(b, widths, "constant", build.literal(0, b.dtype))
     panels = build.reshape(b, (*b.shape[:axis], count, width, *b.shape[axis + 1 :]))
     order = [axis, *[each + (each > axis) for each in axes.summed], axis + 1]
-    panels = _pack(panels, order, False, Keepsake(source.data, recipe, address.constant))
+    panels = _pack(panels, order, False, keepsake)
     product = build.contract(a, build.reshape(panels, b.shape), op.axes, op.order)
+    product = build.changed(product, band=op.band)
     return build.slice_axis(product, axis - sum(each < axis for each in op.axes), 0, columns)
 
 

@@ -7,7 +7,9 @@ boxes, and leaves `Schedule.streams`.
 from dataclasses import replace
 
 from lazyt.ir.loops import Kernel, Schedule, Step, each_kernel
-from lazyt.ir.loops.stages import Kind
+from lazyt.ir.loops.stages import Kind, Role
+from lazyt.ir.symbolic import typical
+from lazyt.passes.analysis.costs import touched_bytes
 from lazyt.passes.analysis.interiors import clean_parts
 from lazyt.target import LINE, Target
 
@@ -15,7 +17,10 @@ from lazyt.target import LINE, Target
 def hint_caches(steps: list[Step], target: Target) -> list[Step]:
     def hinted(kernel: Kernel) -> Kernel:
         *others, last = kernel.schedules
-        touched = sum(array.typical_bytes for array in kernel.inputs + kernel.outputs)
+        whole = sum(array.typical_bytes for array in kernel.inputs + kernel.outputs)
+        in_memory = (Role.INPUT, Role.OUTPUT, Role.TEMPORARY)
+        parts = sum(typical(touched_bytes(stage, in_memory)) for stage in kernel.stages)
+        touched = min(whole, parts)  # less than the whole, for a slice or rows of a table
         if touched <= target.l3_bytes or not _writes_whole_lines(last, target):
             return kernel
         return replace(kernel, schedules=[*others, replace(last, streams=True)])
