@@ -1,6 +1,7 @@
 """The transforms. `s` or `n` cuts or pads the signal, and `norm` says which way is scaled."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -141,5 +142,11 @@ def _signal(name: str, shape: Shape, s: Ints, dim: Ints) -> tuple[Axes, Shape]:
 
 
 def _numpy(x: np.ndarray, function: str, lengths: Shape, axes: Axes, norm: Any) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return getattr(np.fft, function)(x, lengths, axes, norm)
+    """NumPy takes an unscaled transform in float64, which is up to four times as slow."""
+    transform = getattr(np.fft, function)
+    unscaled, scaled = ("forward", "backward") if function[0] == "i" else ("backward", "forward")
+    if (norm or "backward") != unscaled or x.real.dtype != np.float32:
+        return transform(x, lengths, axes, norm)
+    result = np.ascontiguousarray(transform(x, lengths, axes, scaled))
+    result.view(np.float32)[...] *= prod(lengths)
+    return result
