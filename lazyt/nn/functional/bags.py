@@ -37,6 +37,9 @@ def embedding_bag(
         if per_sample_weights.shape != input.shape:
             raise ValueError(f"{name}(): per_sample_weights must have the input's size")
         rows = rows * per_sample_weights.reshape(-1, 1)
+    if offsets is None and padding_idx is None and input.shape[1]:  # which fuses with the gather
+        pool = {"sum": Tensor.sum, "mean": Tensor.mean, "max": Tensor.amax}[mode]
+        return pool(rows.view(*input.shape, weight.shape[1]), 1).to(weight.dtype)
     if offsets is None:
         count, bags = len(input), arange(len(indices)) // max(input.shape[1], 1)
     else:
