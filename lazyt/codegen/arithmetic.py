@@ -52,6 +52,8 @@ _SIGNED: Rules = {
     **_COMMON,
     "max": lambda a, b: a.intrinsic("smax", b),
     "min": lambda a, b: a.intrinsic("smin", b),
+    "in_range": lambda index, size: index.compare("ult", size),
+    "from_end": lambda index, size: where(index < 0, index + size, index),
 }
 _UNSIGNED: Rules = {
     **_COMMON,

@@ -47,6 +47,11 @@ class Storage:
     def read(self, layout: Layout, views: tuple[Op, ...] | None) -> Node:
         """The present value of the tensor with this layout, which `views` take from the node."""
         node = self.node
+        if not layout.shape and self._shared is None and self.catch_up():
+            # As a number, it does not keep the next write from using the same memory.
+            number = elements.number_in(node, layout)
+            if number is not None and number == number:  # Python may change a NaN's bits
+                return elements.node_of(number, layout.dtype)
         if views is None or self._grown:
             whole = node.op
             is_plain = layout.dtype is whole.dtype and not (layout.conj or layout.is_reversed)

@@ -83,6 +83,8 @@ _EXACT: dict[str, Callable[..., Any]] = {
     "ne": np.not_equal,
     "lt": np.less,
     "le": np.less_equal,
+    "in_range": lambda index, size: np.less(index, size) ^ (index < 0) ^ (size < 0),
+    "from_end": lambda index, size: np.where(index < 0, index + size, index),
     "and": np.bitwise_and,
     "or": np.bitwise_or,
     "xor": np.bitwise_xor,

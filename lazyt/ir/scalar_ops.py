@@ -37,6 +37,8 @@ SCALAR_OPS: dict[str, ScalarOp] = {
     **_each("pow", 2, "uifc", 60),  # integers, as torch: a negative power is 0 unless |base| is 1
     **_each("eq ne", 2, "buifc", 1),
     **_each("lt le", 2, "buif", 1),
+    **_each("in_range", 2, "i", 2),  # (index, size): the first is less, if both are unsigned
+    **_each("from_end", 2, "i", 2),  # (index, size): a negative index has the size added
     **_each("and or xor", 2, "bui", 1),
     **_each("not", 1, "bui", 1),
     **_each("shl shr", 2, "ui", 2),  # a count outside the width shifts everything out
@@ -53,7 +55,7 @@ SCALAR_OPS: dict[str, ScalarOp] = {
     **_each("real imag conj", 1, "c", 0),
 }
 
-COMPARISONS = frozenset({"eq", "ne", "lt", "le"})
+COMPARISONS = frozenset({"eq", "ne", "lt", "le", "in_range"})
 
 
 def identity(name: str, dtype: DType) -> float:

@@ -5,9 +5,11 @@ from typing import Any
 
 from lazyt.core.tensor import Tensor
 from lazyt.ir import dtypes
-from lazyt.ir.graph import Node, build
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import Axes, Node, build
 from lazyt.ir.graph.build import apply
 from lazyt.ops.machinery.define import op
+from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import Dims, Reduction, reduction, require_kind, squared_magnitude
 
 
@@ -21,8 +23,8 @@ def var(
     correction: float | None = None,
 ) -> Tensor:
     """The sum of squared deviations over `dim`, divided by their count less `correction` (1)."""
-    over, variance, _ = _variance("var", input, dim, unbiased, keepdim, correction)
-    return over.result(variance, input.dtype.to_real())
+    over, freedom = _sample("var", input, dim, unbiased, keepdim, correction)
+    return over.result(_spread(input, over.axes, freedom, False), input.dtype.to_real())
 
 
 @op(out="casts")
@@ -35,8 +37,8 @@ def std(
     correction: float | None = None,
 ) -> Tensor:
     """The square root of `var`."""
-    over, variance, _ = _variance("std", input, dim, unbiased, keepdim, correction)
-    return over.result(apply("sqrt", variance), input.dtype.to_real())
+    over, freedom = _sample("std", input, dim, unbiased, keepdim, correction)
+    return over.result(_spread(input, over.axes, freedom, True), input.dtype.to_real())
 
 
 @op(method=False)
@@ -49,7 +51,9 @@ def var_mean(
     correction: float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`var` and `mean` together."""
-    over, variance, mean = _variance("var_mean", input, dim, unbiased, keepdim, correction)
+    over, freedom = _sample("var_mean", input, dim, unbiased, keepdim, correction)
+    mean, squares = moments(input._read(), over)
+    variance = _variance(squares, freedom, input.dtype)
     return over.result(variance, input.dtype.to_real()), over.result(mean, input.dtype)
 
 
@@ -63,14 +67,17 @@ def std_mean(
     correction: float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`std` and `mean` together."""
-    over, variance, mean = _variance("std_mean", input, dim, unbiased, keepdim, correction)
+    over, freedom = _sample("std_mean", input, dim, unbiased, keepdim, correction)
+    mean, squares = moments(input._read(), over)
+    variance = _variance(squares, freedom, input.dtype)
     deviation = over.result(apply("sqrt", variance), input.dtype.to_real())
     return deviation, over.result(mean, input.dtype)
 
 
-def _variance(
+def _sample(
     name: str, input: Tensor, dim: Any, unbiased: bool | None, keepdim: bool, correction: Any
-) -> tuple[Reduction, Node, Node]:
+) -> tuple[Reduction, float]:
+    """What is reduced, and its degrees of freedom."""
     require_kind(name, input.dtype, "fc")
     if isinstance(dim, bool):  # the overload `var(input, unbiased)`
         dim, unbiased = None, dim
@@ -85,14 +92,23 @@ def _variance(
             f"{name}(): degrees of freedom is <= 0 ({over.length} elements less {correction})",
             stacklevel=4,
         )
+    return over, freedom
+
+
+@recipe(tensors=1)
+def _spread(input: Tensor, axes: Axes, freedom: float, is_root: bool) -> Node:
+    over = reduction("var", input._layout.shape, axes)
     mean, squares = moments(input._read(), over)
-    if input.dtype is dtypes.float32 and mean.size == 1 and name in ("var", "std"):
+    if input.dtype is dtypes.float32 and mean.size == 1:
         squares = _about_rounded_mean(mean, squares, over.length)
-    if (
-        freedom and input.dtype.to_real() is not dtypes.float64
-    ):  # its rounding is far too fine to show
-        return over, apply("mul", squares, build.const(1 / freedom, dtypes.float64)), mean
-    return over, apply("div", squares, build.const(freedom, dtypes.float64)), mean
+    variance = _variance(squares, freedom, input.dtype)
+    return build.cast(apply("sqrt", variance) if is_root else variance, input.dtype.to_real())
+
+
+def _variance(squares: Node, freedom: float, dtype: DType) -> Node:
+    if freedom and dtype.to_real() is not dtypes.float64:  # its rounding is far too fine to show
+        return apply("mul", squares, build.const(1 / freedom, dtypes.float64))
+    return apply("div", squares, build.const(freedom, dtypes.float64))
 
 
 def _about_rounded_mean(mean: Node, squares: Node, count: int) -> Node:

@@ -5,6 +5,7 @@ import pytest
 
 import lazyt as lt
 from lazyt.core import census
+from lazyt.ir import graph
 from lazyt.runtime.execution import memory
 from support.plans import counted
 
@@ -144,3 +145,13 @@ def test_a_long_graph_is_not_cut_at_a_huge_value():
     for _ in range(300):
         x = -x
     assert x[5:7].tolist() == [5, 6]
+
+
+def test_an_element_that_a_pending_value_reads_costs_the_next_write_no_copy():
+    h, v, ones = lt.zeros(300, 300).realize(), lt.zeros(50).realize(), lt.ones(50).realize()
+    for j in range(100):
+        h[j, 3] = (v + ones).sum() * 0 + j
+        v = v + h[j, 3] * ones
+        if j > 20:
+            assert all(node.nbytes <= v.nbytes for node in graph.topological([v._read()]))
+    assert v.tolist() == [4950] * 50

@@ -107,7 +107,7 @@ def bitcast(x: Node, dtype: DType) -> Node:
 
 def check(x: Node, ok: Node, site: Site) -> Node:
     """`x`, but computing an element where `ok` is false raises the site's error."""
-    return node(_map_op("check", x.dtype, x.shape, ok.shape), x, ok, data=site)
+    return node(_map_op("check", x.op.dtype, x.op.shape, ok.op.shape), x, ok, data=site)
 
 
 def reshape(x: Node, shape: Sequence[int]) -> Node:

@@ -23,13 +23,9 @@ def checked(name: str, index: Node, axis: int | None, size: int, wraps: bool = F
     message = f"{name}(): an index is out of bounds for {where} with size {size}"
     if size == 0 and index.size:
         raise OutOfRangeError(message)
-    index = build.cast(index, dtypes.int64)
-    zero, end = build.literal(0, dtypes.int64), build.extent(size)
-    if wraps:
-        is_negative = build.apply("lt", index, zero)
-        index = build.apply("where", is_negative, build.apply("add", index, end), index)
-    inside = build.apply("and", build.apply("le", zero, index), build.apply("lt", index, end))
-    return build.check(index, inside, site(OutOfRangeError, message))
+    index, end = build.cast(index, dtypes.int64), build.extent(size)
+    index = build.apply("from_end", index, end) if wraps else index
+    return build.check(index, build.apply("in_range", index, end), site(OutOfRangeError, message))
 
 
 def require_index_dtype(name: str, index: Tensor, error: type[Exception] = RuntimeError) -> None:

@@ -35,7 +35,7 @@ def pieces(
             goals = [goal for goal in dict.fromkeys(goals) if type(goal.op) is not graph.Buffer]
             if not goals:
                 continue
-        if is_cut and at_once and may_overwrite and at_once(goals):
+        if (is_cut or is_final) and at_once and may_overwrite and at_once(goals):
             continue
         nodes, key, numbers, earlier = flatten(goals)
         family = families.known(key)
