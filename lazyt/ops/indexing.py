@@ -103,6 +103,9 @@ def _pick(item: Any, axis: int, size: int) -> tuple[int, int, int]:
 
 def _parse(input: Tensor, index: Any) -> tuple[Tensor, ByAxis]:
     """The view that the basic parts of any index make, and the tensors that then index it."""
+    given = index if type(index) is tuple else (index,)
+    if 0 < len(given) <= len(input._layout.shape) and all(map(_has_positions, given)):
+        return input, dict(enumerate(given))
     if isinstance(index, list) and len(index) < 32:  # torch's rule for lists that mean tuples
         spreads = (slice, Sequence, Tensor, type(None), type(...))
         index = tuple(index) if any(isinstance(item, spreads) for item in index) else index
@@ -120,6 +123,10 @@ def _parse(input: Tensor, index: Any) -> tuple[Tensor, ByAxis]:
         elif type(item) is not int:
             axis += len(group)
     return view, by_axis
+
+
+def _has_positions(item: Any) -> bool:
+    return type(item) is Tensor and item._layout.dtype.kind == "i" and item._layout.shape != ()
 
 
 def _normalized(item: Any) -> Any:
@@ -205,10 +212,11 @@ class _Arrangement(NamedTuple):
 def _arrange(name: str, layout: Layout, indices: tuple[tuple[int, Layout], ...]) -> _Arrangement:
     """The indices' shape replaces the indexed axes if they are adjacent, and else comes first."""
     by_axis, rank = dict(indices), len(layout.shape)
-    if len(indices) == 1 and 0 in by_axis and not (layout.order or by_axis[0].order):  # rows
-        common = by_axis[0].shape
-        followed = (0, *range(len(common), len(common) + rank - 1))
-        return _Arrangement(common + layout.shape[1:], common, followed, rank - 1, None)
+    count, common = len(indices), indices[0][1].shape
+    are_alike = all([index.shape == common and not index.order for index in by_axis.values()])
+    if are_alike and max(by_axis) < count and not layout.order:  # as for rows, or for points
+        followed = (*[0] * count, *range(len(common), len(common) + rank - count))
+        return _Arrangement(common + layout.shape[count:], common, followed, rank - count, None)
     try:
         common = tuple(broadcast_shapes(*[index.shape for index in by_axis.values()]))
     except RuntimeError as error:
@@ -242,10 +250,7 @@ def getitem(input: Tensor, index: Any) -> Tensor:
         return input._alias(_basic_view(input._layout, key))
     if isinstance(index, Tensor) and index.dtype is dtypes.bool_ and index.shape == input.shape:
         return selected(input, index)
-    if isinstance(index, Tensor) and index.ndim and input.ndim and index.dtype.kind == "i":
-        view, by_axis = input, {0: index}
-    else:
-        view, by_axis = _parse(input, index)
+    view, by_axis = _parse(input, index)
     if not by_axis:
         return view
     shape, places, order = _select("__getitem__", view._layout, by_axis)
@@ -263,7 +268,7 @@ def setitem(input: Tensor, index: Any, value: Any) -> None:
     dtype = input._layout.dtype
     if not isinstance(value, Tensor) and not is_scalar(value):
         value = tensor(value, dtype=dtype)
-    if _is_same_view(value, view) and not by_axis:  # `x[i] += y` has already written
+    if not by_axis and _is_same_view(value, view):  # `x[i] += y` has already written
         return
     if dtype not in dtypes.HALVES:  # which overflow to infinity here, but not in `fill_`
         require_fit("__setitem__()", value, dtype)
