@@ -56,13 +56,13 @@ class Layout:
         "_any_region",
         "_region",
         "_row",
-        "base",
         "conj",
         "dtype",
         "is_broadcast",
         "is_contiguous",
         "is_descending",
         "is_reversed",
+        "moved_from",
         "numel",
         "offset",
         "order",
@@ -85,7 +85,7 @@ class Layout:
         if not 0 < numel <= MAX_ELEMENTS or len(shape) > MAX_RANK:
             check_limits(shape)
             is_contiguous, is_descending = True, False
-        self.base = self
+        self.moved_from: Layout | None = None  # not itself: a cycle would wait for the collector
         self.shape = tuple(shape)  # a Size equals its tuple, so both get this instance
         self.strides = strides
         self.offset = 0
@@ -102,9 +102,13 @@ class Layout:
         self._any_region: graph.Strided | None = None  # at some offset
         self._row: Layout | None = None
 
+    @property
+    def base(self) -> "Layout":
+        return self.moved_from or self
+
     def row(self, index: int) -> "Layout":
         """Without the first axis. The caller has checked the index."""
-        base = self.base
+        base = self.moved_from or self
         row = base._row
         if row is None:
             row = base._row = base_layout(self.shape[1:], self.strides[1:], self.dtype, self.conj)
@@ -113,10 +117,11 @@ class Layout:
     @lru_cache(maxsize=128)  # noqa: B019  # a loop's step names the same few places many times
     def at(self, offset: int) -> "Layout":
         """The same at another offset."""
+        base = self.moved_from or self
         if not offset:
-            return self.base
+            return base
         moved = _new(Layout)
-        moved.base = self.base
+        moved.moved_from = base
         moved.shape = self.shape
         moved.strides = self.strides
         moved.offset = offset
@@ -136,7 +141,7 @@ class Layout:
         """The view that takes these places from a storage of this dtype."""
         op = self._region
         if op is None:
-            base = self.base
+            base = self.moved_from or self
             if base._any_region is None:
                 op = graph.Strided.of(self.shape, self.dtype, self.strides, self.offset)
                 base._any_region = op

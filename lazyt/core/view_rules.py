@@ -30,7 +30,7 @@ def at_any_offset(rule: Rule) -> Rule:
 
     @wraps(rule)
     def moved(layout: Layout, *arguments: Any) -> View | None:
-        found = known(layout.base, *arguments)
+        found = known(layout.moved_from or layout, *arguments)
         if layout.offset and found:
             return found[0].at(found[0].offset + layout.offset), found[1]
         return found

@@ -34,7 +34,7 @@ def _retyped(x: Node, shape: Shape, dtype: DType) -> Node:
 def updated(old: Node, layout: Layout, value: Node) -> Node:
     """`old` with `value` in the layout's places."""
     whole = old.op
-    if op := _plain_write(layout.base, whole.shape, whole.dtype):
+    if op := _plain_write(layout.moved_from or layout, whole.shape, whole.dtype):
         depth = old.depth if old.depth > value.depth else value.depth
         op = op.at(layout.offset) if layout.offset else op  # type: ignore[attr-defined]
         return Node(op, (old, value), depth + 1, graph.IN_PLACE)

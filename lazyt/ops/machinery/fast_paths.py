@@ -138,7 +138,7 @@ def fast_unary(rule: Rule) -> Callable[[Tensor], Tensor]:
     memo = recipes.shortcuts
 
     def unary(input: Tensor) -> Tensor:
-        key = input._layout.base
+        key = input._layout.moved_from or input._layout
         shortcut = memo.get(key)
         if shortcut is None:
             if key in memo and (known := recipes.known.get((get_default_dtype(), key))):
@@ -168,7 +168,10 @@ def fast_binary(rule: Rule, operator: bool = False) -> Callable[[Any, Any], Tens
     def binary(input: Any, other: Any) -> Tensor:
         kind = type(other)
         try:
-            key = (input._layout.base, other._layout.base if kind is Tensor else kind)
+            key = (
+                input._layout.moved_from or input._layout,
+                (other._layout.moved_from or other._layout) if kind is Tensor else kind,
+            )
         except AttributeError:
             return recipes(input, other)
         shortcut = memo.get(key)

@@ -104,7 +104,7 @@ def recipe(tensors: int) -> Callable[[Callable[Arguments, Node]], Callable[Argum
                     return body(*arguments)  # the memo would take it for 0.0
             for place in range(tensors):
                 if (x := arguments[place]) is not None:
-                    signature[place] = x._layout.base
+                    signature[place] = x._layout.moved_from or x._layout
                     nodes.append(x._node or x._read())
             return recipe_for(*signature).follow(nodes)
 
