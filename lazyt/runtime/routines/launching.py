@@ -1,5 +1,6 @@
 """Compiling a routine once, and sharing its items among the threads."""
 
+import ctypes
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,8 @@ from lazyt.runtime.lock import LOCK
 MOST_TILES = 256
 _WORK_PER_TILE = 1 << 15  # in elements read: enough to be worth waking a thread for
 _FUNCTION = "function"
+# Where NumPy's `PyArray_DATA` reads an array's address. `ctypes.data` takes ten times as long.
+_word_at, _DATA = ctypes.c_size_t.from_address, object.__basicsize__
 
 Routine = tuple[Any, ...]  # the name of a writer in `codegen.routines`, then its options
 
@@ -55,7 +58,7 @@ def number_of(array: np.ndarray) -> str:
 
 def run(routine: Routine, over: Tiling, *arguments: np.ndarray | int, scratch: int = 0) -> None:
     """Run a routine on each tile. Every thread has `scratch` bytes of its own."""
-    words = [x if isinstance(x, int) else x.ctypes.data for x in arguments]
+    words = [x if isinstance(x, int) else _word_at(id(x) + _DATA).value for x in arguments]
     rounded = scratch and 1 << (scratch - 1).bit_length()
     codes: list[int] = []
     with LOCK:
