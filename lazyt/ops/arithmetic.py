@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import Any
 
 from lazyt.core.arguments import site
 from lazyt.core.tensor import Tensor
@@ -81,12 +82,28 @@ def _scaled(rule: Rule, input: Operand, other: Operand, alpha: Operand) -> Tenso
     dtype, kind = common_dtype(rule.name, input, other), _dtype_of(alpha).kind
     if dtype.kind not in {"b": "b", "f": "fc", "c": "c"}.get(kind, "buifc"):
         raise RuntimeError(f"{rule.name}: alpha={alpha} is not allowed for a result of {dtype}")
+    if _is_plain_factor(alpha, dtype):
+        return _SCALED[rule.name](input, other, alpha)
     combine = f.scalar_op(rule.name)
 
     def formula(a: Term, b: Term) -> Term:
         return combine(a, _factor(rule.name, alpha, dtype).to(b.dtype) * b)
 
     return record(rule._replace(formula=formula), input, other)
+
+
+_SCALED = {
+    "add": Recipes(ADD._replace(formula=lambda a, b, alpha: a + alpha * b)),
+    "sub": Recipes(SUB._replace(formula=lambda a, b, alpha: a - alpha * b)),
+    "addcmul": Recipes(Rule("addcmul", lambda x, a, b, value: x + value * a * b)),
+    "addcdiv": Recipes(Rule("addcdiv", lambda x, a, b, value: x + value * a / b)),
+}
+
+
+def _is_plain_factor(value: Any, dtype: dtypes.DType) -> bool:
+    """As an optimiser's are. It can be one more operand, since it changes no dtype and fits."""
+    is_modest = type(value) in (int, float) and abs(value) < 1 << 24
+    return is_modest and dtype in (dtypes.float32, dtypes.float64)
 
 
 def _factor(name: str, value: Operand, dtype: dtypes.DType) -> Term:
@@ -302,13 +319,16 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
         require_same_dtype("lerp", input, weight=weight)
     if input.dtype.kind not in "fc":
         raise NotImplementedError(f"lerp is not implemented for {input.dtype}")
+    return (_lerp if isinstance(weight, Tensor) else _lerp_by_number)(input, end, weight)
 
-    def formula(a: Term, b: Term, w: Term) -> Term:
-        near_start = abs(w) < 0.5
-        return f.where(near_start, a, b) + f.where(near_start, w, w - 1) * (b - a)
 
-    rule = Rule("lerp", formula, keeps_scalar=not isinstance(weight, Tensor))
-    return record(rule, input, end, weight)
+def _interpolated(a: Term, b: Term, w: Term) -> Term:
+    near_start = abs(w) < 0.5
+    return f.where(near_start, a, b) + f.where(near_start, w, w - 1) * (b - a)
+
+
+_lerp = Recipes(Rule("lerp", _interpolated))
+_lerp_by_number = Recipes(Rule("lerp", _interpolated, keeps_scalar=True))
 
 
 @op(inplace=True, out=True)
@@ -336,6 +356,9 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 
 
 
 def _add_combination(name: str, combine: str, value: Operand, *operands: Tensor) -> Tensor:
+    if _is_plain_factor(value, common_dtype(name, *operands)):
+        return _SCALED[name](*operands, value)
+
     def formula(x: Term, a: Term, b: Term) -> Term:
         if type(value) is not int or value != 1:
             a = _factor(name, value, a.dtype) * a

@@ -16,6 +16,7 @@ from lazyt.ir import dtypes
 from lazyt.ir.graph import Node, Shape, build
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import result_type
+from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import widened
 from lazyt.ops.products import contract_by_label
 
@@ -45,7 +46,19 @@ def einsum(equation: Any, *operands: Any) -> Tensor:
     distinct = [_take_diagonals(x, labels) for x, labels in zip(operands, inputs, strict=True)]
     if len(distinct) == 1:
         return _rearrange(*distinct[0], output)
-    dtype = result_type(*operands)
+    if len(distinct) == 2:
+        (a, a_labels), (b, b_labels) = distinct
+        return wrap(_product_of_two(a, b, a_labels, b_labels, output))
+    return wrap(_product(distinct, output))
+
+
+@recipe(tensors=2)
+def _product_of_two(a: Tensor, b: Tensor, first: Labels, second: Labels, output: Labels) -> Node:
+    return _product([(a, first), (b, second)], output)
+
+
+def _product(distinct: list[tuple[Tensor, Labels]], output: Labels) -> Node:
+    dtype = result_type(*[x for x, _ in distinct])
     uses = Counter([*output, *(label for _, labels in distinct for label in labels)])
     axes = [axis for x, labels in distinct for axis in zip(labels, x.shape, strict=True)]
     has_plain_sum = any(uses[label] == 1 and size != 1 for label, size in axes)
@@ -58,7 +71,7 @@ def einsum(equation: Any, *operands: Any) -> Tensor:
             other = waiting.pop(0)
             joined = _join(joined, other, [term.labels for term in terms + waiting], output)
         terms.append(joined)
-    return wrap(build.cast(terms[0].value, dtype))
+    return build.cast(terms[0].value, dtype)
 
 
 def _from_sublists(arguments: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 import lazyt as lt
+from lazyt import target
+from lazyt.ir import graph
+from lazyt.passes.graph.expand_calls import expand_calls
 from lazyt.runtime.planning import families
 from support import reductions
 from support.native import python
@@ -236,3 +239,19 @@ def test_a_weight_is_packed_once_until_it_is_written(write):
 def test_a_setting_of_minus_zero_is_not_taken_for_an_earlier_zero():
     signs = [F.leaky_relu(lt.tensor([-1.0]), slope).signbit().item() for slope in (0.0, -0.0)]
     assert signs == [True, False]
+
+
+ALL_PAIRS = {
+    "einsum": lambda a, b: lt.einsum("ik,jk->jik", a.T.contiguous().T, b),
+    "lerp": lambda a, b: lt.lerp(a[:, None], b, 0.3),
+    "addcmul": lambda a, b: lt.addcmul(a[:, None], b, b, value=0.3),
+    "floor division": lambda a, b: a[:, None] // b,
+    "softplus": lambda a, b: lt.nn.functional.softplus(a[:, None] - b),
+}
+
+
+@pytest.mark.parametrize("name", ALL_PAIRS)
+def test_a_call_that_is_one_node_is_all_pairs_just_if_its_steps_are(name):
+    node = ALL_PAIRS[name](lt.ones(40, 70).realize(), lt.ones(50, 70).realize())._read()
+    (steps,) = expand_calls([node], target.current())
+    assert graph.is_pairwise(node) == graph.is_pairwise(steps)
