@@ -25,7 +25,7 @@ MAX_DEPTH = 320
 WATCHED_DEPTH = 32  # the limit while memory grows, for a graph that is the cause
 _MANY_LEAVINGS, _MOST_FALSE_ALARMS = 8, 64
 
-_serial, _depth = attrgetter("serial"), attrgetter("depth")
+_serial = attrgetter("serial")
 _was_truly_deep = False  # if so, the next deep graph is likely to be too, and is not measured
 _patience = 0  # while there is some, the limit is WATCHED_DEPTH
 _always_eager = settings.eager()
@@ -132,7 +132,11 @@ def _true_depth(root: Node) -> int:
                 seen.add(source)
                 pending.append(source)
     for node in sorted(pending, key=_serial):
-        node.depth = 1 + max(map(_depth, node.inputs), default=-1)
+        depth = -1
+        for source in node.inputs:
+            if source.depth > depth:
+                depth = source.depth
+        node.depth = depth + 1
     return root.depth
 
 

@@ -163,7 +163,7 @@ def sliced(layout: Layout, shape: Shape, starts: Axes, steps: Axes) -> View:
 def slicing(layout: Layout, shape: Shape, starts: Axes, steps: Axes) -> tuple[Op, ...]:
     if shape == layout.shape and set(steps) <= {1} and not any(starts):
         return ()
-    return (graph.Slice(shape, layout.dtype, starts, steps),)
+    return (graph.Slice.of(shape, layout.dtype, starts, steps),)
 
 
 @at_any_offset

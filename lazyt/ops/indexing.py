@@ -11,7 +11,7 @@ import numpy as np
 
 from lazyt.core import view_rules
 from lazyt.core.arguments import as_int
-from lazyt.core.layout import Layout, memory_order
+from lazyt.core.layout import Layout, layout_of, memory_order
 from lazyt.core.tensor import Tensor, unwrapped, wrap
 from lazyt.core.view_rules import View
 from lazyt.core.writes import Place
@@ -64,27 +64,24 @@ def _without_ellipsis(key: Key, rank: int) -> Key:
 
 @view_rules.at_any_offset
 def _basic_view(layout: Layout, key: Key) -> View:
-    picks: list[tuple[int, int, int]] = []
-    shape, strides, shift = [], [], 0
-    for item in _without_ellipsis(key, len(layout.shape)):
-        axis = len(picks)
+    sizes, given, offset, axis = layout.shape, layout.strides, layout.offset, 0
+    shape: Shape = ()
+    strides = lengths = starts = steps = shape
+    for item in _without_ellipsis(key, len(sizes)):
         if item is None:
-            shape.append(1)
-            strides.append(layout.shape[axis] * layout.strides[axis] if layout.shape[axis:] else 1)
+            shape += (1,)
+            strides += (sizes[axis] * given[axis] if axis < len(sizes) else 1,)
             continue
-        length, start, step = pick = _pick(item, axis, layout.shape[axis])
-        picks.append(pick)
-        shift += start * layout.strides[axis]
+        length, start, step = _pick(item, axis, sizes[axis])
+        lengths, starts, steps = lengths + (length,), starts + (start,), steps + (step,)  # noqa: RUF005
+        offset += start * given[axis]
         if type(item) is tuple:
-            shape.append(length)
-            strides.append(step * layout.strides[axis])
-    result = layout.moved(shape, strides, shift)
-    lengths, starts, steps = zip(*picks, strict=True) if picks else ((), (), ())
+            shape += (length,)
+            strides += (step * given[axis],)
+        axis += 1
+    result = layout_of(shape, strides, offset, layout.dtype, layout.conj)
     ops = view_rules.slicing(layout, lengths, starts, steps)
-    return result, ops if result.shape == lengths else (
-        *ops,
-        graph.Reshape(result.shape, layout.dtype),
-    )
+    return result, ops if shape == lengths else (*ops, graph.Reshape(shape, layout.dtype))
 
 
 def _pick(item: Any, axis: int, size: int) -> tuple[int, int, int]:

@@ -27,7 +27,7 @@ _new = object.__new__
 
 
 def _indexed(layout: Layout, index: Any) -> Layout | None:
-    """None unless the index is right, and is made of ints, slices and None."""
+    """None unless the index is right, and is made of ints, slices, None and an ellipsis."""
     shape = layout.shape
     if type(index) is int:
         return layout.row(index % shape[0]) if shape and -shape[0] <= index < shape[0] else None
@@ -55,6 +55,12 @@ def _indexed(layout: Layout, index: Any) -> Layout | None:
                 sizes += (1,)
                 steps += (shape[axis] * strides[axis] if axis < len(shape) else 1,)
                 continue
+            elif item is ... and type(index) is tuple and (rest := _after_ellipsis(index)) >= 0:
+                skipped = slice(axis, len(shape) - rest)
+                if skipped.stop < axis:
+                    return None
+                sizes, steps, axis = sizes + shape[skipped], steps + strides[skipped], skipped.stop
+                continue
             else:
                 return None
             axis += 1
@@ -64,6 +70,16 @@ def _indexed(layout: Layout, index: Any) -> Layout | None:
         sizes, steps = sizes + shape[axis:], steps + strides[axis:]
     base = base_layout(sizes, steps, layout.dtype, layout.conj)
     return base.at(offset) if offset else base
+
+
+def _after_ellipsis(index: tuple[Any, ...]) -> int:
+    """How many axes the items after it take, or -1 if there is a second one."""
+    count = 0
+    for item in index[::-1]:
+        if item is ...:
+            return count if sum([each is ... for each in index]) == 1 else -1
+        count += item is not None
+    return -1
 
 
 def _is_position(index: Any) -> bool:

@@ -229,6 +229,15 @@ class Slice(View):
 
     OPEN = ("shape", "starts", "steps")
 
+    @staticmethod
+    def of(shape: Shape, dtype: DType, starts: tuple[int, ...], steps: tuple[int, ...]) -> "Slice":
+        """Like `_Region.of`."""
+        op: Any = _new(Slice)
+        op.shape, op.dtype, op.starts, op.steps = shape, dtype, starts, steps
+        op.form = _form(Slice, len(shape), dtype, len(shape), len(shape))
+        op.numbers = shape + starts + steps
+        return op
+
 
 class Window(View):
     """out[..., i, ..., j] = x[..., i * step + j * dilation, ...], with i at `axis` and j last."""

@@ -25,6 +25,7 @@ Binding = tuple[tuple[int, ...], tuple[int, ...], int, tuple[int, ...]]
 
 
 _MOST_SIZES = 512  # that are on their way to a tuned plan
+_TRIFLING_CYCLES = 2000  # the Python around such a run takes ten times as long
 _FEW_SIZES, _HABIT = 8, 8
 _address = attrgetter("address")
 
@@ -107,6 +108,8 @@ class Plan:
     def has_earned_tuning(self, binding: Binding) -> bool:
         """Count a run of a general plan. Says whether the work at its sizes has paid for a plan."""
         _, _, cycles, sizes = binding
+        if cycles < _TRIFLING_CYCLES:
+            return False
         spent = self._spent
         if len(spent) > _MOST_SIZES:
             spent.clear()

@@ -6,11 +6,11 @@ A graph of many writes gets a piece for each. Any other is cut in the order of t
 few values are alive, and from then on wherever an earlier piece comes round again.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain, count
-from math import inf
+from itertools import chain, count, islice
+from math import inf, prod
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ _form, _inputs, _serial = attrgetter("op.form"), attrgetter("inputs"), attrgette
 
 _MOST_KNOWN, _LONGEST_KNOWN = 64, 1 << 14
 _known: dict[Key, list[list[int]]] = {}  # the positions of each cut's goals
+_pieces: deque["_Piece"] = deque(maxlen=_LOOK_AHEAD)  # the latest first
 
 
 class Cut(NamedTuple):
@@ -76,11 +77,12 @@ def cut(nodes: Sequence[Node], key: Key, wanted_size: int) -> list[Cut]:
     if len(writes) >= MANY_WRITES:
         return [Cut([write]) for write in writes]
     program, cuts, start = _Program(steps, nodes, wanted_size), [], 0
-    while (stop := program.repeat_from(start) or program.best_stop(start)) < len(steps):
-        cuts.append(Cut(program.alive(start, stop), is_final=True))
-        start = stop
+    while start + len((piece := program.piece_from(start)).forms) < len(steps):
+        wanted = [steps[start + place] for place in piece.alive]
+        cuts.append(Cut(to_store(wanted, program.most_size), is_final=True))
+        start += len(piece.forms)
     if len(_known) >= _MOST_KNOWN:
-        forget()
+        _known.clear()
     if cuts and len(nodes) <= _LONGEST_KNOWN:
         positions = dict(zip(nodes, count(), strict=False))
         _known[key] = [[positions[goal] for goal in each.goals] for each in cuts]
@@ -89,26 +91,41 @@ def cut(nodes: Sequence[Node], key: Key, wanted_size: int) -> list[Cut]:
 
 def forget() -> None:
     _known.clear()
+    _pieces.clear()
+
+
+class _Piece(NamedTuple):
+    forms: list[Form]
+    alive: list[int]  # the places of the values that later steps read
 
 
 class _Program:
     def __init__(self, steps: list[Node], nodes: Sequence[Node], wanted_size: int) -> None:
         self.steps, self.forms = steps, list(map(_form, steps))
         self.uses = Counter(chain.from_iterable(map(_inputs, steps)))
-        largest_input = max([node.size for node in nodes if type(node.op) is graph.Buffer] or [0])
+        shapes = {node.op.shape for node in nodes if type(node.op) is graph.Buffer}
+        largest_input = max(map(prod, shapes), default=0)
         self.too_large = max(_LARGE_SIZE, _BLOW_UP * largest_input)
         self.most_size = max(HUGE_SIZE, self.too_large, _BLOW_UP * wanted_size)
-        self.pieces: list[list[Form]] = []
 
-    def repeat_from(self, start: int) -> int:
-        """The end of the piece from here, if there has been one like it."""
-        for piece in self.pieces[:-_LOOK_AHEAD:-1]:
-            if self.forms[start : start + len(piece)] == piece:
-                return start + len(piece)
-        return 0
+    def piece_from(self, start: int) -> _Piece:
+        """One like an earlier one, if there is any. If more is alive after it, that is held."""
+        for piece in _pieces:
+            if self.forms[start : start + len(piece.forms)] == piece.forms:
+                return piece
+        stop = self.best_stop(start)
+        steps, uses = self.steps[start:stop], self.uses
+        inside = Counter(chain.from_iterable(map(_inputs, steps)))
+        alive = [place for place, node in enumerate(steps) if uses.get(node) != inside.get(node, 0)]
+        piece = _Piece(self.forms[start:stop], alive)
+        if stop < len(self.steps):
+            _pieces.appendleft(piece)
+        return piece
 
     def best_stop(self, start: int) -> int:
         """The first of those that store least, and best of all one where this piece starts anew."""
+        if sum(map(weight, islice(self.forms, start, start + 4 * HEAVIEST + 1))) <= HEAVIEST:
+            return len(self.steps)
         opening = self.forms[start : start + _LOOK_AHEAD]
         owners: dict[Node, Node] = {}  # the value that each node is, or is a view of
         unread: dict[Node, int] = {}
@@ -134,20 +151,11 @@ class _Program:
                 options.append((stored, self.forms[stop : stop + _LOOK_AHEAD] != opening, stop))
         else:
             return len(self.steps)
-        stop = min(options)[-1]
-        self.pieces.append(self.forms[start:stop])
-        return stop
+        return min(options)[-1]
 
     def price(self, node: Node) -> int:
-        is_unwelcome = node.size > self.too_large or type(node.op) is graph.Pad
+        is_unwelcome = prod(node.op.shape) > self.too_large or type(node.op) is graph.Pad
         return _UNWELCOME if is_unwelcome or graph.is_pairwise(node) else 1
-
-    def alive(self, start: int, stop: int) -> list[Node]:
-        """The values made between these steps that later ones read, or else what they come from."""
-        piece, uses = self.steps[start:stop], self.uses
-        inside = Counter(chain.from_iterable(map(_inputs, piece)))
-        wanted = [node for node in piece if uses.get(node) != inside.get(node, 0)]
-        return to_store(wanted, self.most_size)
 
 
 def to_store(nodes: Sequence[Node], most_size: float = inf) -> list[Node]:
