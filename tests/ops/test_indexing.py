@@ -9,6 +9,8 @@ from support.numeric import normal
 
 INDICES = [
     np.s_[1, ..., None, ::2],
+    np.s_[None, ..., 1:3, 0],
+    np.s_[0, 1, ..., 2],
     np.s_[-9:9, 2:1],
     np.s_[[2, 0, -2]],
     np.s_[:, np.array([[3], [0]]), [1, 2]],
