@@ -59,10 +59,10 @@ def test_large_buffers_start_in_different_cache_sets():
     assert all(buffer.address % pages.HUGE_PAGE < MIB // 8 for buffer in buffers)
 
 
-@pytest.mark.skipif(not pages.SYSTEM.has_huge_pages, reason="only Linux shares huge pages")
+@pytest.mark.linux
 def test_blocks_that_share_huge_pages_are_apart_and_give_their_pages_back():
     sizes = [pages.SMALLEST_PART + 8, MIB, pages.LARGEST_PART, 300_001] * 5
-    addresses, owners = map(list, zip(*map(pages.ordinary, sizes), strict=True))
+    addresses, owners = map(list, zip(*map(pages._in_a_slab, sizes), strict=True))
     assert len({address % 4096 for address in addresses[:8]}) == 8
     for number, (address, size) in enumerate(zip(addresses, sizes, strict=True), 1):
         ctypes.memset(address, number, size)
