@@ -150,7 +150,11 @@ def test_summing_batches_retains_little(make, style, batches, nbytes, budget, mo
     assert lazyt.stack(sums).sum().item() == sum(range(batches)) * (nbytes // 8)
     del sums, part, nodes
     assert not (lazyt.tensor([1]) + 1).is_realized
-    assert limits.depth_limit > 0
+    idle = lazyt.tensor([1])
+    for _ in range(limits.WATCHED_DEPTH + 1):  # a deep graph that hoards nothing ends the watch
+        idle = idle + 1
+    assert not idle.is_realized
+    assert limits.depth_limit == limits.MAX_DEPTH
 
 
 def test_eager_runs_each_op_at_once_on_its_own_thread_only():
