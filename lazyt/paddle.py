@@ -49,7 +49,7 @@ def pad(
         widths = ((0, 0),) * (rank - len(pairs)) + pairs[::-1]
     if mode == "reflect":
         padding.require_short_reflection(layout.shape, widths, ValueError)
-    return padding.plan(layout, widths, mode, ValueError).apply(x, value)
+    return padding.known_plan(layout, widths, mode, ValueError).apply(x, value)
 
 
 def _spatial_widths(x: Tensor, pairs: Widths, data_format: str | None) -> Widths:

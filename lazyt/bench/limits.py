@@ -128,8 +128,8 @@ def _filled(nbytes: int) -> memory.Memory:
 
 
 @cache
-def _compiled(ir: str) -> jit.Library:
-    return jit.load(jit.compile_object(ir, target.current()), "loop")
+def _compiled(ir: str) -> jit.Function:
+    return jit.load([jit.compile_object(ir, target.current())], ["loop"])[0]
 
 
 def _fma_loop(lanes: int) -> str:

@@ -32,20 +32,23 @@ _dropped: list[int] = []
 class Library:
     """Loaded machine code, which stays callable as long as this object lives."""
 
-    __slots__ = ("__weakref__", "_number", "address")
+    __slots__ = ("__weakref__", "_number")
 
-    def __init__(self, number: int, symbol: str) -> None:
+    def __init__(self, number: int) -> None:
         self._number = number
-        self.address = self.address_of(symbol)
-
-    def address_of(self, symbol: str) -> int:
-        """Where one of the symbols that were named to `load` is."""
-        tracker, _ = _linked[self._number]
-        return tracker[symbol]
 
     def __del__(self, dropped: list[int] = _dropped) -> None:  # globals may be gone at exit
         if hasattr(self, "_number"):  # unless it was interrupted while being made
             dropped.append(self._number)
+
+
+class Function:
+    """A symbol of a library, which it keeps loaded."""
+
+    __slots__ = ("__weakref__", "_library", "address")
+
+    def __init__(self, library: Library, address: int) -> None:
+        self._library, self.address = library, address
 
 
 def compile_object(ir: str, target: Target, *, quick: bool = False) -> bytes:
@@ -92,18 +95,24 @@ def assembly(ir: str, target: Target) -> str:
 
 
 @using_llvm()
-def load(code: bytes, symbol: str, *other_symbols: str) -> Library:
-    """Link object code into this process. A symbol that is missing raises RuntimeError."""
+def load(codes: Sequence[bytes], symbols: Sequence[str]) -> list[Function]:
+    """Link object code into this process. A symbol that is missing raises RuntimeError.
+
+    Most of the cost is per call, and not per object.
+    """
     while _dropped:
         tracker, _linker_outlives_tracker = _linked.pop(_dropped.pop())
         tracker.close()
     number = next(_load_numbers)
     linker = _linker(number // _LOADS_PER_LINKER)
-    builder = _llvm().JITLibraryBuilder().add_object_img(code).add_current_process()
-    for name in (symbol, *other_symbols):
-        builder.export_symbol(name)
-    _linked[number] = builder.link(linker, f"lazyt{number}"), linker
-    return Library(number, symbol)
+    builder = _llvm().JITLibraryBuilder().add_current_process()
+    for code in codes:
+        builder.add_object_img(code)
+    for symbol in symbols:
+        builder.export_symbol(symbol)
+    tracker = builder.link(linker, f"lazyt{number}")
+    _linked[number], library = (tracker, linker), Library(number)
+    return [Function(library, tracker[symbol]) for symbol in symbols]
 
 
 @cache

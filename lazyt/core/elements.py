@@ -19,23 +19,26 @@ CELLS: dict[DType, Any] = {
 
 _CONSTS = {dtype: Const((), dtype) for dtype in CELLS}
 _COPIES = {dtype: graph.Map((), dtype, "copy") for dtype in CELLS}
+_TRUTHS = [(Node(_CONSTS[dtypes.bool_], data=truth),) for truth in (0, 1)]
 
 
 def number_in(root: Node, layout: Layout) -> Any:
     """The first element of the tensor with this storage's node, or None if that takes a plan."""
     dtype = layout.dtype
-    cell = CELLS.get(dtype)
-    if cell is None or layout.conj:
+    if dtype not in CELLS or layout.conj:
         return None
     if type(root.op) is Buffer:
-        return cell.from_address(root.data.address + layout.offset * dtype.itemsize).value
+        address = root.data.address + layout.offset * dtype.itemsize
+        return CELLS[dtype].from_address(address).value
     if root.op is _COPIES[dtype] and type((source := root.inputs[0]).op) is Const:
-        return cell(source.data).value
+        return CELLS[dtype](source.data).value
     return None
 
 
 def node_of(number: Any, dtype: DType) -> Node:
     """A value that `number_in` knows at once."""
+    if dtype is dtypes.bool_:
+        return Node(_COPIES[dtype], _TRUTHS[number], 1)
     return Node(_COPIES[dtype], (Node(_CONSTS[dtype], (), 0, number),), 1)
 
 

@@ -56,6 +56,7 @@ class Layout:
         "_any_region",
         "_region",
         "_row",
+        "_size",
         "conj",
         "dtype",
         "is_broadcast",
@@ -67,7 +68,6 @@ class Layout:
         "offset",
         "order",
         "shape",
-        "size",
         "strides",
     )
 
@@ -91,20 +91,31 @@ class Layout:
         self.offset = 0
         self.dtype = dtype
         self.conj = conj
-        self.size = Size(shape)
         self.numel = numel
         self.is_contiguous = is_contiguous
         self.is_descending = is_descending  # if so, it asks a result for row-major order
-        self.is_broadcast = 0 in strides and _repeats(shape, strides)
-        self.is_reversed = not is_descending and min(strides, default=0) < 0
-        self.order = None if is_contiguous or is_descending else memory_order(shape, [strides])
+        self.order: Axes | None = None
+        if is_descending:
+            self.is_broadcast = self.is_reversed = False
+        else:
+            self.is_broadcast = 0 in strides and _repeats(shape, strides)
+            self.is_reversed = min(strides, default=0) < 0
+            self.order = None if is_contiguous else memory_order(shape, [strides])
         self._region: graph.Strided | None = None
         self._any_region: graph.Strided | None = None  # at some offset
         self._row: Layout | None = None
+        self._size: Size | None = None
 
     @property
     def base(self) -> "Layout":
         return self.moved_from or self
+
+    def size(self) -> Size:
+        """The shape as users get it. Most layouts are never asked."""
+        base = self.moved_from or self
+        if base._size is None:
+            base._size = Size(self.shape)
+        return base._size
 
     def row(self, index: int) -> "Layout":
         """Without the first axis. The caller has checked the index."""
@@ -127,7 +138,6 @@ class Layout:
         moved.offset = offset
         moved.dtype = self.dtype
         moved.conj = self.conj
-        moved.size = self.size
         moved.numel = self.numel
         moved.is_contiguous = self.is_contiguous
         moved.is_descending = self.is_descending
@@ -234,7 +244,7 @@ def ordered_layout(shape: Shape, dtype: DType, order: Axes | None) -> Layout:
     return base_layout(shape, dense_strides(shape, order), dtype, False)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=MEMO_SIZE)
 def inverse(order: Axes) -> Axes:
     return tuple(sorted(range(len(order)), key=order.__getitem__))
 

@@ -209,7 +209,7 @@ class Tensor(TensorMethods):
     @property
     def shape(self) -> Size:
         """The length of each dimension."""
-        return self._layout.size
+        return self._layout.size()
 
     @property
     def dtype(self) -> DType:
@@ -319,7 +319,7 @@ class Tensor(TensorMethods):
     def size(self, dim: int | None = None) -> Any:
         """The shape, or the length of one dimension."""
         layout = self._layout
-        return layout.size if dim is None else layout.shape[self._axis("size", dim)]
+        return layout.size() if dim is None else layout.shape[self._axis("size", dim)]
 
     def stride(self, dim: int | None = None) -> Any:
         """How many elements apart neighbours lie in memory, along each dimension or along one."""

@@ -7,7 +7,7 @@ from math import prod
 from lazyt.core.layout import Layout, dense_strides, layout_of, mirror, plain_layout, strided_views
 from lazyt.ir import dtypes, graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Node, Op, Shape, build
+from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape, build
 
 Place = int | Node  # the axis of the value that an axis of the target follows, or its indices
 
@@ -52,7 +52,7 @@ def updated(old: Node, layout: Layout, value: Node) -> Node:
     return updated(old, plain_layout(value.op), value)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=MEMO_SIZE)
 def _plain_write(layout: Layout, shape: Shape, dtype: DType) -> Op | None:
     """The op that writes a value as it is, if one does."""
     if layout.is_reversed or layout.conj or layout.dtype is not dtype or layout.may_overlap:

@@ -13,7 +13,7 @@ import numpy as np
 
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
-from lazyt.ir.graph import Node, Shape, build
+from lazyt.ir.graph import MEMO_SIZE, Node, Shape, build
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import result_type
 from lazyt.ops.machinery.recipes import recipe
@@ -87,7 +87,7 @@ def _from_sublists(arguments: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
     return inputs, arguments[::2]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=MEMO_SIZE)
 def _parse(equation: str, shapes: tuple[Shape, ...]) -> tuple[list[Labels], Labels]:
     """The labels of each operand's dimensions, and of the result's."""
     left, arrow, right = equation.replace(" ", "").partition("->")
@@ -162,7 +162,7 @@ def _without_unit_axes(x: Node, labels: Labels, output: Labels) -> Term:
     return Term(build.reshape(x, build.without(x.shape, units)), build.without(labels, units))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=MEMO_SIZE)
 def _order(terms: tuple[tuple[Labels, Shape], ...], output: Labels) -> list[tuple[int, ...]]:
     """Which terms to join at each step. The result of a step goes to the end of the list."""
     used = sorted({label for labels, _ in terms for label in labels})

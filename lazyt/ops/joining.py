@@ -8,7 +8,7 @@ from lazyt.core.arguments import as_int, normalize_dim
 from lazyt.core.layout import Layout, suggested_order
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Axes, Node, Reshape, build
+from lazyt.ir.graph import MEMO_SIZE, Axes, Concat, Node, build
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import promote_types
 from lazyt.ops.views import at_least, reshape, tensors_in
@@ -26,7 +26,7 @@ def _parts(name: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     return parts
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=MEMO_SIZE)
 def _signature(layouts: tuple[Layout, ...], name: str, dim: int) -> Signature | Layout:
     """Or else the first layout that does not fit. As in torch, an empty vector fits anything."""
     if misfit := next((layout for layout in layouts if not layout.shape), None):
@@ -47,7 +47,7 @@ def _signature(layouts: tuple[Layout, ...], name: str, dim: int) -> Signature | 
     return axis, dtype, None if others else order
 
 
-def _signature_of(name: str, bases: list[Layout], dim: int) -> Signature:
+def _signature_of(name: str, bases: Sequence[Layout], dim: int) -> Signature:
     kinds = tuple(bases if len(bases) <= build.MOST_FUSED_PARTS else dict.fromkeys(bases))
     found = (_signature if len(kinds) <= _MOST_MEMOISED else _signature.__wrapped__)(
         kinds, name, dim
@@ -77,8 +77,20 @@ def _join(values: list[Node], axis: int, dtype: DType, order: Axes | None) -> Te
     return wrap(build.cast((parts or shaped or values)[0], dtype), order)
 
 
+@lru_cache(maxsize=MEMO_SIZE)
+def _single_op(name: str, dim: int, *layouts: Layout) -> Concat | None:
+    """If all the parts have elements and one dtype, and the result is row-major."""
+    axis, dtype, order = _signature_of(name, layouts, dim)
+    if order or not all([layout.numel and layout.dtype is dtype for layout in layouts]):
+        return None
+    length = sum([layout.shape[axis] for layout in layouts])
+    return Concat(build.replace(layouts[0].shape, axis, length), dtype, axis)
+
+
 def _cat(name: str, parts: Sequence[Tensor], dim: int) -> Tensor:
-    bases = [part._layout.base for part in parts]
+    bases = [part._layout.moved_from or part._layout for part in parts]
+    if 1 < len(parts) <= build.MOST_FUSED_PARTS and (joined := _single_op(name, dim, *bases)):
+        return wrap(build.node(joined, *[part._node or part._read() for part in parts]))
     axis, dtype, order = _signature_of(name, bases, dim)
     if len(parts) > build.MOST_FUSED_PARTS and not order and parts[0].is_realized:
         from lazyt.ops.machinery.splicing import spliced
@@ -125,9 +137,8 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
         if (result := spliced(parts, (*shape[:axis], len(parts), *shape[axis:]), axis)) is not None:
             return result
-    slab = Reshape((*shape[:axis], 1, *shape[axis:]), dtype)
     values = [build.cast(part._node or part._read(), dtype) for part in parts]
-    return _join([Node(slab, (x,), x.depth + 1) for x in values], axis, dtype, order)
+    return wrap(build.stack(values, axis), order)
 
 
 @op(method=False, out="casts")

@@ -57,6 +57,15 @@ def _binary(
         _install(f"r{name}", _operator(lambda self, other: forward(other, self), called))
 
 
+_swapped_div = fast_binary(arithmetic.DIV._replace(swapped=True))
+
+
+def _divided_into(self: Tensor, other: Any) -> Tensor:
+    """torch rounds `2 / x` twice, and this gives the same bits."""
+    is_one = type(other) in (int, float) and other == 1 and self._layout.dtype.is_floating_point
+    return _swapped_div(self, other) if is_one else unary.reciprocal(self) * other
+
+
 def _invert(self: Tensor) -> Tensor:
     if self.dtype.kind in "fc":
         raise TypeError(f"~ is only implemented on integer and bool tensors, not {self.dtype}")
@@ -66,8 +75,7 @@ def _invert(self: Tensor) -> Tensor:
 _binary("add", "+", arithmetic.ADD)
 _binary("sub", "-", arithmetic.SUB)
 _binary("mul", "*", arithmetic.MUL)
-# torch rounds `2 / x` twice, and this gives the same bits.
-_binary("truediv", "/", arithmetic.DIV, lambda self, other: unary.reciprocal(self) * other)
+_binary("truediv", "/", arithmetic.DIV, _divided_into)
 _binary("floordiv", "//", arithmetic.floor_divide)
 _binary("mod", "%", arithmetic.remainder)
 _binary("pow", "**", powers.pow)

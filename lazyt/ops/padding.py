@@ -1,8 +1,9 @@
 """Padding. Every front checks its own convention, and then records the same Pad node."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from lazyt.core.tensor import Tensor, wrap
 from lazyt.core.writes import replay
 from lazyt.ir import graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Axes, Op, Shape, build
+from lazyt.ir.graph import MEMO_SIZE, Axes, Node, Op, Shape, build
 from lazyt.ops.copying import fill_value
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import Operand
@@ -23,7 +24,8 @@ TORCH_MODES = ("constant", "reflect", "replicate", "circular")
 _NUMPY_NAMES = {"edge": "replicate", "wrap": "circular"}
 
 
-class Padding(NamedTuple):
+@dataclass(slots=True)
+class Padding:
     """A checked call, as the ops to record."""
 
     before: tuple[Op, ...]
@@ -32,17 +34,14 @@ class Padding(NamedTuple):
     order: Axes | None
 
     def apply(self, input: Tensor, value: Operand | None) -> Tensor:
-        x = replay(input._read(), self.before) if self.before else input._read()
-        if self.pad is not None and self.pad.mode != "constant":
-            x = build.node(self.pad, x)
-        elif self.pad is not None:
-            dtype = self.pad.dtype
-            fill = build.const(0, dtype) if value is None else fill_value("pad", value, input)
-            x = (
-                build.node(self.pad, x, fill)
-                if 0 not in x.op.shape
-                else build.expand(fill, self.pad.shape)
-            )
+        x, op = input._node or input._read(), self.pad
+        if self.before:
+            x = replay(x, self.before)
+        if op is not None and op.mode != "constant":
+            x = Node(op, (x,), x.depth + 1)
+        elif op is not None:
+            fill = build.const(0, op.dtype) if value is None else fill_value("pad", value, input)
+            x = build.expand(fill, op.shape) if 0 in x.op.shape else build.node(op, x, fill)
         return wrap(replay(x, self.after) if self.after else x, self.order)
 
 
@@ -52,7 +51,7 @@ def require_mode(mode: str, modes: Sequence[str], error: type[Exception]) -> Non
 
 
 def pairs_of(flat: Sequence[int]) -> Widths:
-    return tuple(zip(flat[::2], flat[1::2], strict=True))
+    return tuple(zip(flat[::2], flat[1::2]))  # noqa: B905  # the keyword would double the time
 
 
 def require_short_reflection(shape: Shape, widths: Widths, error: type[Exception]) -> None:
@@ -64,7 +63,6 @@ def require_short_reflection(shape: Shape, widths: Widths, error: type[Exception
             )
 
 
-@lru_cache(maxsize=1024)
 def plan(layout: Layout, widths: Widths, mode: str, error: type[Exception]) -> Padding:
     """Negative widths crop: before a constant or circular pad, and after the others."""
     shape, dtype = layout.shape, layout.dtype
@@ -95,6 +93,9 @@ def plan(layout: Layout, widths: Widths, mode: str, error: type[Exception]) -> P
     return Padding(crop, pad, (), order) if crops_first else Padding((), pad, crop, order)
 
 
+known_plan = lru_cache(maxsize=MEMO_SIZE)(plan)
+
+
 @cache
 def _pad_of_rank(rank: int, dtype: DType, mode: str) -> graph.Pad:
     return graph.Pad((1,) * rank, dtype, mode, ((0, 0),) * rank)
@@ -121,7 +122,7 @@ def pad(x: Tensor, widths: Any, mode: str = "constant", value: Operand = 0) -> T
     require_mode(mode, (*TORCH_MODES, "symmetric", *_NUMPY_NAMES), ValueError)
     layout = x._layout.base
     pairs = _numpy_widths(widths, len(layout.shape))
-    return plan(layout, pairs, _NUMPY_NAMES.get(mode, mode), ValueError).apply(x, value)
+    return known_plan(layout, pairs, _NUMPY_NAMES.get(mode, mode), ValueError).apply(x, value)
 
 
 def _is_pair(pair: Any) -> bool:

@@ -45,16 +45,16 @@ def _indexed(layout: Layout, index: Any) -> Layout | None:
                 offset += start * stride
                 sizes += (n if step == 1 else (n - 1) // step + 1,)
                 steps += (step * stride,)
+            elif item is None:
+                sizes += (1,)
+                steps += (shape[axis] * strides[axis] if axis < len(shape) else 1,)
+                continue
             elif type(item) is int or _is_position(item):
                 item = item if type(item) is int else item.item()
                 n = shape[axis]
                 if not -n <= item < n:
                     return None
                 offset += item % n * strides[axis]
-            elif item is None:
-                sizes += (1,)
-                steps += (shape[axis] * strides[axis] if axis < len(shape) else 1,)
-                continue
             elif item is ... and type(index) is tuple and (rest := _after_ellipsis(index)) >= 0:
                 skipped = slice(axis, len(shape) - rest)
                 if skipped.stop < axis:

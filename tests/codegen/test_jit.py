@@ -18,7 +18,7 @@ MULTIPLY_ADD = module(
 
 
 def loaded(ir):
-    return jit.load(jit.compile_object(ir, target.current()), "kernel")
+    return jit.load([jit.compile_object(ir, target.current())], ["kernel"])[0]
 
 
 def call(library, *words):
@@ -52,7 +52,7 @@ def test_a_missing_symbol_raises(capfd):
     with pytest.raises(RuntimeError):
         loaded("declare i64 @nowhere()\n" + module("%x = call i64 @nowhere()\nret i64 %x"))
     with pytest.raises(RuntimeError, match="other"):
-        jit.load(jit.compile_object(returning(1), target.current()), "other")
+        jit.load([jit.compile_object(returning(1), target.current())], ["other"])
     assert call(loaded(returning(2))) == 2
     assert capfd.readouterr().err == ""
 
@@ -116,7 +116,7 @@ def test_dropped_libraries_leave_nothing_behind():
 
         code = jit.compile_object(returning(1), target.current())
         for number in range(2100):
-            jit.load(code, "kernel")
+            jit.load([code], ["kernel"])
             if number == 100:
                 before = resident_bytes()
         print(resident_bytes() - before)

@@ -77,9 +77,9 @@ def test_kernels_in_the_object_format_of_macos_link_and_run(tmp_path):
         compile_objects, load, formats = jit.compile_objects, jit.load, set()
         prefix = "" if sys.platform == "darwin" else "_"  # which the linker adds there
 
-        def load_mach_o(code, *symbols):
-            formats.add(code[:4].hex())
-            return load(code, *(prefix + symbol for symbol in symbols))
+        def load_mach_o(codes, symbols):
+            formats.update(code[:4].hex() for code in codes)
+            return load(codes, [prefix + symbol for symbol in symbols])
 
         jit.compile_objects = lambda irs, _, *a, **k: compile_objects(irs, mac, *a, **k)
         jit.load = load_mach_o

@@ -40,7 +40,7 @@ def loop_ir(name, result, operands, cpu, lanes, symbol="kernel", globals=None):
 def _compiled(name, result, operands, cpu, lanes):
     ir = loop_ir(name, result, operands, cpu, lanes)
     with LOCK:
-        library = jit.load(jit.compile_object(ir, target.named(cpu)), "kernel")
+        (library,) = jit.load([jit.compile_object(ir, target.named(cpu))], ["kernel"])
     signature = ctypes.CFUNCTYPE(None, ctypes.c_int64, *[ctypes.c_void_p] * (len(operands) + 1))
     return signature(library.address), library
 

@@ -22,8 +22,8 @@ Shape = tuple[int, ...]
 Axes = tuple[int, ...]
 
 # For memos that are keyed by sizes. A loop over new sizes fills them, and larger ones would then
-# set off full collections of Python's heap, each as costly as a thousand steps.
-MEMO_SIZE = 1024
+# crowd the CPU's cache and set off full collections of Python's heap, each worth a thousand steps.
+MEMO_SIZE = 256
 
 _new = object.__new__
 
@@ -50,7 +50,7 @@ class _Interned(type):
         cls._names = [field.name for field in fields(dataclass(eq=False)(cls))]
         cls._open_places = [place for place, name in enumerate(cls._names) if name in cls.OPEN]
 
-    @lru_cache(maxsize=2 * MEMO_SIZE)  # noqa: B019
+    @lru_cache(maxsize=3 * MEMO_SIZE)  # noqa: B019
     def __call__(cls: Any, *values: Any) -> Any:
         if type(values[0]) is not tuple:  # a Size equals its tuple, so both get this instance
             values = (tuple(values[0]), *values[1:])
@@ -386,6 +386,16 @@ class Composite(Op):
 
     OPEN = ("shape", "steps")
 
+    @staticmethod
+    def of(steps: tuple[Op, ...], sources: tuple[tuple[int, ...], ...]) -> "Composite":
+        """Like `_Region.of`. The last step gives the result."""
+        op: Any = _new(Composite)
+        op.shape, op.dtype, op.steps, op.sources = steps[-1].shape, steps[-1].dtype, steps, sources
+        forms = tuple([step.form for step in steps])
+        op.form = _form(Composite, len(op.shape), op.dtype, forms, sources)
+        op.numbers = op.shape + tuple([number for step in steps for number in step.numbers])
+        return op
+
     def fields_of_numbers(self) -> list[str]:
         inner = [name for step in self.steps for name in step.fields_of_numbers()]
         return ["shape"] * len(self.shape) + inner
@@ -473,15 +483,15 @@ def topological(roots: Iterable[Node]) -> list[Node]:
     """Every node that the roots depend on, once, and after its inputs."""
     order: list[Node] = []
     entered: set[Node] = set()
-    stack = [(root, False) for root in roots][::-1]
+    stack: list[Any] = [*roots][::-1]
     while stack:
-        node, finished = stack.pop()
-        if finished:
-            order.append(node)
+        node = stack.pop()
+        if node is None:  # the mark above a node whose inputs are done
+            order.append(stack.pop())
         elif node not in entered:
             entered.add(node)
-            stack.append((node, True))
-            stack.extend([(source, False) for source in node.inputs[::-1]])
+            stack += node, None
+            stack += node.inputs[::-1]
     return order
 
 

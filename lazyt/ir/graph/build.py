@@ -1,8 +1,9 @@
 """A constructor for each kind of node. They work out shapes; the API has checked the arguments."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import accumulate, count
 from math import prod
 from typing import Any
 
@@ -162,16 +163,31 @@ def pad(x: Node, widths: Sequence[tuple[int, int]], mode: str, fill: Node | None
 
 def concat(parts: Sequence[Node], axis: int) -> Node:
     """Many parts are written one by one, so that they share a plan and cost what copies cost."""
-    lengths, dtype = [part.op.shape[axis] for part in parts], parts[0].op.dtype
-    shape = replace(parts[0].op.shape, axis, sum(lengths))
+    lengths, first = [part.op.shape[axis] for part in parts], parts[0].op
+    shape = replace(first.shape, axis, sum(lengths))
     if len(parts) <= MOST_FUSED_PARTS:
-        return node(graph.Concat(shape, dtype, axis), *parts)
-    strides, offset = dense_strides(shape), 0
+        return node(graph.Concat(shape, first.dtype, axis), *parts)
+    strides = dense_strides(shape)
+    return _written(parts, shape, strides, accumulate([0, *[n * strides[axis] for n in lengths]]))
+
+
+def stack(parts: Sequence[Node], axis: int) -> Node:
+    """`concat` along a new axis."""
+    before, after = parts[0].shape[:axis], parts[0].shape[axis:]
+    if len(parts) <= MOST_FUSED_PARTS:
+        slabs = [reshape(part, (*before, 1, *after)) for part in parts]
+        return concat(slabs, axis) if slabs[1:] else slabs[0]
+    shape = (*before, len(parts), *after)
+    strides = dense_strides(shape)
+    return _written(parts, shape, without(strides, (axis,)), count(0, strides[axis]))
+
+
+def _written(parts: Sequence[Node], shape: Shape, strides: Axes, offsets: Iterable[int]) -> Node:
+    dtype = parts[0].op.dtype
     write, whole = graph.Update(shape, dtype, strides, 0), Node(graph.Blank(shape, dtype))
-    for part, length in zip(parts, lengths, strict=True):
+    for part, offset in zip(parts, offsets, strict=False):
         depth = whole.depth if whole.depth > part.depth else part.depth
         whole = Node(write.at(offset), (whole, part), depth + 1)
-        offset += length * strides[axis]
     return whole
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from lazyt.core.arguments import as_ints
 from lazyt.core.layout import Layout
 from lazyt.core.tensor import Tensor
+from lazyt.ir.graph import MEMO_SIZE
 from lazyt.ops import padding
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import Operand
@@ -26,7 +27,7 @@ def pad(
     return _plan(input._layout.base, as_ints("pad", pad, "pad"), mode).apply(input, value)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=MEMO_SIZE)
 def _plan(layout: Layout, flat: tuple[int, ...], mode: str) -> padding.Padding:
     shape = layout.shape
     if len(flat) % 2 or len(flat) > 2 * len(shape):

@@ -41,24 +41,25 @@ def folder_for(name: Any, dtype: DType, swapped: bool) -> Folder | None:
     if function is None or dtype not in _FOLDED:
         return None
     cell, is_integer = CELLS[dtype], dtype is dtypes.int64
+    exact = float if dtype is dtypes.float64 else None  # the scalars that need no converting
     result_dtype = dtypes.bool_ if name in COMPARISONS else dtype
 
     def fold(input: Tensor, other: Any) -> Node | None:
-        b = number_of(other) if type(other) is Tensor else other
+        is_tensor = type(other) is Tensor
+        b = number_of(other) if is_tensor else other
         if b is None or (a := number_of(input)) is None:
             return None
-        if not is_integer and (type(a) is int or type(b) is int) and abs(a) + abs(b) > 1 << 53:
-            return None  # such an integer would be rounded twice
-        if input._layout.dtype is not dtype:
-            a = cell(a).value
-        if type(other) is not Tensor or other._layout.dtype is not dtype:
-            b = cell(b).value
+        is_ready = other._layout.dtype is dtype if is_tensor else type(b) is exact
+        if not is_ready or input._layout.dtype is not dtype:
+            if not is_integer and int in (type(a), type(b)) and abs(a) + abs(b) > 1 << 53:
+                return None  # such an integer would be rounded twice
+            a, b = cell(a).value, cell(b).value
         try:
             result = function(b, a) if swapped else function(a, b)
         except ZeroDivisionError:
             return None
         if result != result or (is_integer and not -(1 << 63) <= result < 1 << 63):
             return None  # the CPU decides the bits of a NaN, and how an integer wraps
-        return node_of(result + 0 if type(result) is bool else result, result_dtype)
+        return node_of(result, result_dtype)
 
     return fold

@@ -17,7 +17,7 @@ from lazyt.core.layout import Layout
 from lazyt.core.tensor import Tensor
 from lazyt.ir import graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Node, Op, Shape
+from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape
 
 Arguments = ParamSpec("Arguments")
 
@@ -30,22 +30,21 @@ class Recipe:
 
     def __init__(self, operands: Sequence[Node], result: Node) -> None:
         others = [node for node in graph.topological([result]) if node not in operands]
-        is_long = sum([bool(node.inputs) for node in others]) > MOST_INLINED
-        shared = graph.Const if is_long else graph.Const | graph.Literal
-        self.constants = [node for node in others if isinstance(node.op, shared)]
-        made = [node for node in others if node not in self.constants]
-        assert all(node.data is None and type(node.op) is not graph.Call for node in made)
+        is_long = len([node for node in others if node.inputs]) > MOST_INLINED
+        shared = (graph.Const,) if is_long else (graph.Const, graph.Literal)
+        self.constants = [node for node in others if type(node.op) in shared]
+        made = [node for node in others if type(node.op) not in shared]
+        assert not [node for node in made if node.data is not None or type(node.op) is graph.Call]
         given = [*operands, *self.constants]
-        places = {node: place for place, node in enumerate(given + made)}
-        sources = [tuple([places[source] for source in node.inputs]) for node in made]
+        place_of = {node: place for place, node in enumerate(given + made)}.__getitem__
+        sources = [tuple(map(place_of, node.inputs)) for node in made]
         self.steps: list[tuple[Op, tuple[int, ...]]]
         if is_long:
-            ops = tuple([node.op for node in made])
-            whole = graph.Composite(result.op.shape, result.op.dtype, ops, tuple(sources))
+            whole = graph.Composite.of(tuple([node.op for node in made]), tuple(sources))
             self.steps, self.result = [(whole, tuple(range(len(given))))], len(given)
         else:
             self.steps = [(node.op, each) for node, each in zip(made, sources, strict=True)]
-            self.result = places[result]
+            self.result = place_of(result)
 
     def follow(self, nodes: list[Node]) -> Node:
         nodes += self.constants
@@ -79,8 +78,7 @@ class Recipe:
 
 def _resized(op: Any, shape: Shape) -> Op:
     if type(op) is graph.Composite:
-        steps = tuple([_resized(step, shape) for step in op.steps])
-        return graph.Composite(shape, op.dtype, steps, op.sources)
+        return graph.Composite.of(tuple([_resized(step, shape) for step in op.steps]), op.sources)
     return op.resized(shape) if op.shape else op
 
 
@@ -88,7 +86,7 @@ def recipe(tensors: int) -> Callable[[Callable[Arguments, Node]], Callable[Argum
     """Memoise a function whose positional arguments are so many optional tensors, then settings."""
 
     def decorate(body: Callable[..., Node]) -> Callable[..., Node]:
-        @lru_cache(maxsize=1024, typed=True)
+        @lru_cache(maxsize=MEMO_SIZE, typed=True)
         def recipe_for(*signature: Any) -> Recipe:
             stand_ins = [layout and _stand_in(layout) for layout in signature[:tensors]]
             result = body(*stand_ins, *signature[tensors:])

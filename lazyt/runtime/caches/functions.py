@@ -2,11 +2,11 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import Any
 
 from lazyt import target
 from lazyt.codegen import jit
-from lazyt.codegen.jit import Library
+from lazyt.codegen.jit import Function
 from lazyt.runtime.activity import Activity, during
 from lazyt.runtime.caches import disk_cache
 from lazyt.runtime.counters import COUNTERS
@@ -14,40 +14,36 @@ from lazyt.runtime.counters import COUNTERS
 # Each takes some 50 KB, and two of the 65,530 mappings that Linux allows a process by default.
 MAX_LOADED = 1024
 
-_loaded: OrderedDict[str, Library] = OrderedDict()
+_loaded: OrderedDict[str, Function] = OrderedDict()
 
 
-def functions(irs: Sequence[str], threads: int = 1) -> list[Library]:
+def functions(irs: Sequence[str], threads: int = 1) -> list[Function]:
     """The `@kernel` of each module, compiled for the current target. The caller holds `LOCK`."""
+    keys = list(map(key_of, irs))
     with during(Activity.COMPILING):
-        keys, found = {ir: key_of(ir) for ir in irs}, dict[str, Library]()
-        for ir, key in keys.items():
-            with suppress(Missing):
-                found[ir] = by_key(key)
-        if new := [ir for ir in keys if ir not in found]:
-            codes = jit.compile_objects(new, target.current(), threads)
+        codes = _stored(keys)
+        by_key = dict(zip(keys, irs, strict=True))
+        if new := [key for key, code in codes.items() if code is None]:
+            named = [by_key[key].replace("@kernel(", f"@{_symbol(key)}(") for key in new]
+            compiled = jit.compile_objects(named, target.current(), threads)
             COUNTERS.compiles += len(new)
-            for ir, code in zip(new, codes, strict=True):
-                disk_cache.write(keys[ir], code)
-                found[ir] = _load(keys[ir], code)
-        return [found[ir] for ir in irs]
+            for key, code in zip(new, compiled, strict=True):
+                disk_cache.write(key, code)
+                codes[key] = code
+        return _load(keys, codes)
 
 
 class Missing(Exception):
     """A function is neither in memory nor on disk."""
 
 
-def by_key(key: str) -> Library:
-    """A function that has been compiled before."""
-    if key in _loaded:
-        _loaded.move_to_end(key)
-        return _loaded[key]
+def by_keys(keys: Sequence[str]) -> list[Function]:
+    """Functions that have been compiled before."""
     with during(Activity.COMPILING):
-        code = disk_cache.read(key)
-        if code is None:
+        codes = _stored(keys)
+        if None in codes.values():
             raise Missing
-        COUNTERS.disk_hits += 1
-        return _load(key, code)
+        return _load(keys, codes)
 
 
 def forget() -> None:
@@ -55,7 +51,7 @@ def forget() -> None:
     _loaded.clear()
 
 
-def uncounted(ir: str, *symbols: str) -> Library:
+def uncounted(ir: str, *symbols: str) -> list[Function]:
     """Load a part of the runtime itself, which is no kernel and is kept by its user."""
     with during(Activity.COMPILING):
         key = key_of(ir)
@@ -63,18 +59,35 @@ def uncounted(ir: str, *symbols: str) -> Library:
         if code is None:
             code = jit.compile_object(ir, target.current(), quick=True)
             disk_cache.write(key, code)
-        return jit.load(code, *symbols)
+        return jit.load([code], symbols)
 
 
-def _load(key: str, code: bytes) -> Library:
-    library = _loaded[key] = jit.load(code, "kernel")
+def _stored(keys: Sequence[str]) -> dict[str, Any]:
+    """For those that are not loaded: the code on disk, or None."""
+    codes = {key: disk_cache.read(key) for key in dict.fromkeys(keys) if key not in _loaded}
+    COUNTERS.disk_hits += sum(map(bool, codes.values()))
+    return codes
+
+
+def _load(keys: Sequence[str], codes: dict[str, bytes]) -> list[Function]:
+    if codes:
+        linked = jit.load(list(codes.values()), list(map(_symbol, codes)))
+        _loaded.update(zip(codes, linked, strict=True))
+    found = [_loaded[key] for key in keys]
+    for key in keys:
+        _loaded.move_to_end(key)
     while len(_loaded) > MAX_LOADED:
         _loaded.popitem(last=False)
-    return library
+    return found
+
+
+def _symbol(key: str) -> str:
+    """A name of its own lets it be linked together with others."""
+    return f"kernel_{key}"
 
 
 def key_of(ir: str) -> str:
     machine = target.current()
     return disk_cache.key_of(
-        jit.compiler_version(), machine.triple, machine.cpu, machine.features, ir
+        _symbol(""), jit.compiler_version(), machine.triple, machine.cpu, machine.features, ir
     )

@@ -26,7 +26,7 @@ class Invocation(NamedTuple):
     On tile t, `words[i]` is the value of slot `slots[i]` plus `offsets[t, i]`.
     """
 
-    function: Any  # a Library; in a Blueprint, its key
+    function: Any  # a Function; in a Blueprint, its key
     constants: Sequence[int]  # the same for every tile
     slots: Sequence[int]
     offsets: np.ndarray

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lazyt.codegen.llvm_lock import uninterrupted
+from lazyt.codegen.jit import Function
 from lazyt.ir import graph
 from lazyt.ir.graph import Node
 from lazyt.runtime.activity import Activity, during
@@ -123,12 +123,15 @@ class Plan:
     def link(self) -> bool:
         """Load its functions, and say whether the cache still had them all."""
         blueprint, nodes = self.blueprint, self.structure.nodes
+        launches = [x for part in blueprint.parts if isinstance(part, list) for x in part]
+        launches += [derivation.launch for derivation in blueprint.derivations]
+        keys = [call.function for launch in launches for call in launch.invocations]
         try:
-            with uninterrupted():  # once, rather than for each function
-                self._parts = [_linked(x) if isinstance(x, list) else x for x in blueprint.parts]
-                self._derivations = [(x, _linked([x.launch])) for x in blueprint.derivations]
+            loaded = dict(zip(keys, functions.by_keys(keys), strict=True))
         except functions.Missing:
             return False
+        self._parts = [_linked(x, loaded) if isinstance(x, list) else x for x in blueprint.parts]
+        self._derivations = [(x, _linked([x.launch], loaded)) for x in blueprint.derivations]
         self.inputs = [node.data for node in nodes if type(node.op) is graph.Buffer]
         self.scalars = [node.data for node in nodes if type(node.op) is graph.Const]
         self._donated = [self.inputs.index(position) for position in self.choice.donated]
@@ -184,12 +187,12 @@ class Plan:
         return missing
 
 
-def _linked(launches: Sequence[Launch]) -> Any:
-    def loaded(launch: Launch) -> Launch:
-        calls = [x._replace(function=functions.by_key(x.function)) for x in launch.invocations]
+def _linked(launches: Sequence[Launch], loaded: dict[str, Function]) -> Any:
+    def linked(launch: Launch) -> Launch:
+        calls = [call._replace(function=loaded[call.function]) for call in launch.invocations]
         return launch._replace(invocations=calls)
 
-    return Program(list(map(loaded, launches)))
+    return Program(list(map(linked, launches)))
 
 
 def _call(call: RoutineCall, node: Node, memories: list[Memory], words: Sequence[int]) -> None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from lazyt import target
 from lazyt.codegen import driver
-from lazyt.codegen.jit import Library
 from lazyt.codegen.llvm_lock import uninterrupted
 from lazyt.runtime.caches import functions
 from lazyt.runtime.execution import memory, pages, threads
@@ -61,7 +60,7 @@ def crew(parallel: bool, scratch_bytes: int) -> Crew:
 @cache
 def entry_point() -> Callable[[bytes, bytes, bytes], int]:
     """The driver's `run(program, slots, crew)`, which releases the GIL."""
-    run = ctypes.CFUNCTYPE(ctypes.c_int64)(_driver().address)
+    run = ctypes.CFUNCTYPE(ctypes.c_int64)(_driver()["run"])
     run.argtypes = None  # type: ignore[assignment]  # bytes pass as pointers, and faster unchecked
     return run
 
@@ -72,11 +71,13 @@ def _crew(areas: Sequence[tuple[int, object]], scratch_bytes: int) -> Crew:
 
 
 @cache
-def _driver() -> Library:
-    library = functions.uncounted(driver.module(target.current()), "run", "enrol", "worker")
+def _driver() -> dict[str, int]:
+    """The address of each of its functions."""
+    names = "run", "enrol", "worker"
+    loaded = functions.uncounted(driver.module(target.current()), *names)
     # Workers are inside this code until the process ends, which is after Python has cleaned up.
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(library))
-    return library
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(loaded))
+    return {name: function.address for name, function in zip(names, loaded, strict=True)}
 
 
 def _start_workers(size: int) -> int:
@@ -97,8 +98,8 @@ def _start_thread(number: int) -> bool:
         ("PyThread_acquire_lock", python)
     )
     start = ctypes.PYFUNCTYPE(ctypes.c_long, word, word)(("PyThread_start_new_thread", python))
-    enrol = ctypes.PYFUNCTYPE(None, word, word)(_driver().address_of("enrol"))
-    worker = _driver().address_of("worker")
+    enrol = ctypes.PYFUNCTYPE(None, word, word)(_driver()["enrol"])
+    worker = _driver()["worker"]
 
     semaphore = allocate_lock()
     if not semaphore:

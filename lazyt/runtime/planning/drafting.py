@@ -13,7 +13,7 @@ import numpy as np
 from lazyt import settings, target
 from lazyt.codegen import stage
 from lazyt.codegen.arguments import Bound, Number, Pointer, Scalar, Word
-from lazyt.codegen.jit import Library
+from lazyt.codegen.jit import Function
 from lazyt.ir import graph
 from lazyt.ir.graph import Node
 from lazyt.ir.loops import Kernel, Schedule, Step
@@ -77,7 +77,7 @@ def _watch(name: str, program: list[Any]) -> None:
 
 def draft(
     structure: Structure, choice: Choice, fit: Fit, numbers: Numbers
-) -> tuple[Blueprint, list[Library]]:
+) -> tuple[Blueprint, list[Function]]:
     """Its functions stay loaded as long as the list lives."""
     values, parameters = opened(structure, fit, numbers)
     lowered, machine = lower(structure, choice, values), target.current()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lazyt import target
-from lazyt.codegen.jit import Library
+from lazyt.codegen.jit import Function
 from lazyt.runtime.activity import Activity, during
 from lazyt.runtime.caches import blueprints, functions
 from lazyt.runtime.execution import launch
@@ -83,12 +83,12 @@ def _program(
 
 
 @lru_cache(maxsize=256)
-def _compiled(routine: Routine) -> Library:
+def _compiled(routine: Routine) -> Function:
     """A later process finds it by name, and neither imports its writer nor runs it."""
     shelf = blueprints.Shelf(routine, None)
     with suppress(functions.Missing):
         if key := shelf.read(_FUNCTION):
-            return functions.by_key(key)
+            return functions.by_keys([key])[0]
     ir = _written(*routine)
     shelf.write(_FUNCTION, functions.key_of(ir))
     return functions.functions([ir])[0]

@@ -1,5 +1,6 @@
 """What Linux and macOS have in common."""
 
+import _signal  # type: ignore[import-not-found]  # `signal` spends a millisecond on enums
 import ctypes
 import mmap
 import os
@@ -34,12 +35,12 @@ class Posix(System):
     @contextmanager
     def signals_blocked(self) -> Iterator[None]:
         crashes = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT}
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+        mask = _signal.pthread_sigmask(signal.SIG_BLOCK, ())
         try:
-            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals() - crashes)
+            _signal.pthread_sigmask(signal.SIG_BLOCK, _signal.valid_signals() - crashes)
             yield  # a thread inherits its creator's mask
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            _signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def keep_handler(self, number: int) -> Callable[[], object]:
         action = _Action()
