@@ -31,20 +31,23 @@ def _indexed(layout: Layout, index: Any) -> Layout | None:
     shape = layout.shape
     if type(index) is int:
         return layout.row(index % shape[0]) if shape and -shape[0] <= index < shape[0] else None
-    strides, offset = layout.strides, layout.offset
+    strides, offset, axis = layout.strides, layout.offset, 0
     sizes: tuple[int, ...] = ()
     steps: tuple[int, ...] = ()
-    axis = 0
     try:
         for item in index if type(index) is tuple else (index,):
             if type(item) is slice:
                 start, stop, step = item.indices(shape[axis])
-                stride, n = strides[axis], stop - start
-                if n < 1 or (step != 1 and not 0 < step < n):
+                if step == 1 and start < stop:
+                    sizes += (stop - start,)
+                    steps += (strides[axis],)
+                elif 0 < step < stop - start:
+                    sizes += ((stop - start - 1) // step + 1,)
+                    steps += (step * strides[axis],)
+                else:
                     return None
-                offset += start * stride
-                sizes += (n if step == 1 else (n - 1) // step + 1,)
-                steps += (step * stride,)
+                if start:
+                    offset += start * strides[axis]
             elif item is None:
                 sizes += (1,)
                 steps += (shape[axis] * strides[axis] if axis < len(shape) else 1,)

@@ -17,11 +17,11 @@ from lazyt.core.layout import Layout
 from lazyt.core.tensor import Tensor
 from lazyt.ir import graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape
+from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape, build
 
 Arguments = ParamSpec("Arguments")
 
-MOST_INLINED = 4  # so few steps are recorded as they are
+MOST_INLINED = 2  # so few steps are recorded as they are
 _IMMUTABLE = frozenset({int, float, bool, str, type(None), DType})
 
 
@@ -38,16 +38,15 @@ class Recipe:
         given = [*operands, *self.constants]
         place_of = {node: place for place, node in enumerate(given + made)}.__getitem__
         sources = [tuple(map(place_of, node.inputs)) for node in made]
-        self.steps: list[tuple[Op, tuple[int, ...]]]
-        if is_long:
-            whole = graph.Composite.of(tuple([node.op for node in made]), tuple(sources))
-            self.steps, self.result = [(whole, tuple(range(len(given))))], len(given)
-        else:
-            self.steps = [(node.op, each) for node, each in zip(made, sources, strict=True)]
-            self.result = place_of(result)
+        ops = tuple([node.op for node in made])
+        self.steps = list(zip(ops, sources, strict=True))
+        self.result = place_of(result)
+        self.whole = graph.Composite.of(ops, tuple(sources)) if is_long else None
 
     def follow(self, nodes: list[Node]) -> Node:
         nodes += self.constants
+        if self.whole:
+            return build.node(self.whole, *nodes)
         for op, sources in self.steps:
             inputs: tuple[Node, ...] = ()
             depth = 0
@@ -61,24 +60,19 @@ class Recipe:
 
     @property
     def is_elementwise(self) -> bool:
-        ops = [
-            inner
-            for op, _ in self.steps
-            for inner in (op.steps if isinstance(op, graph.Composite) else [op])
-        ]
-        return all([type(op) is graph.Map or not op.shape for op in ops])
+        return all([type(op) is graph.Map or not op.shape for op, _ in self.steps])
 
     def resized(self, shape: Shape) -> "Recipe":
         """An elementwise recipe whose operands have one shape or none, at another such shape."""
         other = object.__new__(Recipe)
         other.constants, other.result = self.constants, self.result
         other.steps = [(_resized(op, shape), sources) for op, sources in self.steps]
+        ops = tuple([op for op, _ in other.steps])
+        other.whole = self.whole and graph.Composite.of(ops, self.whole.sources)
         return other
 
 
 def _resized(op: Any, shape: Shape) -> Op:
-    if type(op) is graph.Composite:
-        return graph.Composite.of(tuple([_resized(step, shape) for step in op.steps]), op.sources)
     return op.resized(shape) if op.shape else op
 
 

@@ -8,7 +8,8 @@ import ctypes
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn
+from functools import cache
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from lazyt.runtime.execution import pages
 _GRAIN = 256  # every block's size is a multiple of this
 _SMALL = 64 << 10
 _TINY, _BATCH = 1 << 10, 16
+SPARE_BYTES, _SPARES = 24 << 10, 16
 GROWTH = 192 << 20
 STEP = 16 << 20  # of growth, after which deep graphs get a look
 _MOST_SLACK, _MOST_SLACK_BYTES = 3, 16 << 20  # of an idle block that serves for a smaller one
@@ -193,6 +195,17 @@ def allocate(nbytes: int) -> Memory:
     if live + pool.borrowed > pool.low + pool.margin:
         pool.alarm()
     return memory
+
+
+class Spare(NamedTuple):
+    address: int
+    owner: object
+
+
+@cache
+def spares() -> list[Spare]:
+    """For temporaries that last one native call, which is made under the engine's lock."""
+    return [Spare(*pages.ordinary(SPARE_BYTES)) for _ in range(_SPARES)]
 
 
 def copy_of(array: np.ndarray) -> Memory:

@@ -33,9 +33,10 @@ def held(nodes: Sequence[Any], thresholds: Sequence[int]) -> bytes:
     return bytes(map(gt, map(sys.getrefcount, nodes), thresholds))
 
 
-def test_of_holding(name: str, readers: int) -> str:
-    """`held` as Python, for the node in a local variable of this name."""
-    return f"getrefcount({name}) > {_IN_A_LOCAL + readers}"
+def test_of_holding(readers: dict[str, int]) -> str:
+    """Whether any is `held`, as Python, for the nodes in local variables of these names."""
+    counts = " + ".join([f"getrefcount({name})" for name in readers])
+    return f"{counts} > {_IN_A_LOCAL * len(readers) + sum(readers.values())}"
 
 
 def has_it_alone(holder: Any) -> bool:

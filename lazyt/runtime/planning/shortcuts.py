@@ -3,8 +3,7 @@
 It asks of the roots what flattening and choosing would find, and then runs that one plan:
 
     n1, n2 = n0.inputs
-    o2 = n2.op
-    if o2.form is not form2: return False
+    if n2.op.form is not form2: return False
     ...
 
 That takes a third of the time. If anything differs, the engine goes the usual way.
@@ -19,7 +18,7 @@ from typing import Any
 from lazyt.ir import graph
 from lazyt.ir.graph import Form, Node
 from lazyt.runtime.caches import disk_cache
-from lazyt.runtime.execution.memory import allocate
+from lazyt.runtime.execution.memory import POOL, SPARE_BYTES, allocate, spares
 from lazyt.runtime.execution.plan import Fault, Plan
 from lazyt.runtime.planning import ownership
 from lazyt.runtime.planning.recording import WRITES, Outlook
@@ -31,12 +30,20 @@ _FREELY_KEPT_BYTES = 1 << 24  # beyond this, what a general plan keeps is weighe
 Shortcut = Callable[[Sequence[Node]], bool]
 
 _by_root: dict[Form, list[Shortcut]] = {}
+_latest: Shortcut | None = None
+_after: dict[Shortcut | None, Shortcut] = {}  # which was taken next, the last time
 
 
 def take(roots: Sequence[Node]) -> bool:
     """Compute the roots, if there is a shortcut for them."""
-    for shortcut in _by_root.get(roots[0].op.form, ()):  # noqa: SIM110  # quicker than any()
-        if shortcut(roots):
+    global _latest
+    expected = _after.get(_latest)
+    if expected and expected(roots):
+        _latest = expected
+        return True
+    for shortcut in _by_root.get(roots[0].op.form, ()):
+        if shortcut is not expected and shortcut(roots):
+            _after[_latest] = _latest = shortcut
             return True
     return False
 
@@ -53,7 +60,10 @@ def note_run(plan: Plan, outlook: Outlook, family: Any) -> None:
 
 
 def forget() -> None:
+    global _latest
     _by_root.clear()
+    _after.clear()
+    _latest = None
 
 
 def _written(plan: Plan, outlook: Outlook, family: Any) -> Shortcut:
@@ -70,7 +80,8 @@ def _written(plan: Plan, outlook: Outlook, family: Any) -> Shortcut:
     ]
     scope: dict[str, Any] = {f"form{node.data}": node.op.form for node in structure.nodes}
     scope |= {"plan": plan, "family": family, "Buffer": graph.Buffer, "Fault": Fault}
-    scope |= {"getrefcount": sys.getrefcount, "allocate": allocate, "ownership": ownership}
+    scope |= {"getrefcount": sys.getrefcount, "ownership": ownership, "POOL": POOL}
+    scope |= {"allocate": allocate, "spare": spares()}
     exec(_compiled("\n ".join(["def shortcut(roots):", *lines])), scope.copy(), scope)
     return scope["shortcut"]
 
@@ -93,10 +104,15 @@ def _refusals(plan: Plan, outlook: Outlook) -> list[str]:
     """Conditions under which the engine would choose otherwise, or must check an input."""
     structure, donated = plan.structure, plan.choice.donated
     found = [f"n{p}.data.verify" for p in plan.inputs] + [f"not n{p}.data.owned" for p in donated]
+    unheld: dict[str, int] = {}
     for node in structure.nodes[len(structure.roots) :]:
         if node.inputs or node.data in donated + outlook.spared:
-            test = ownership.test_of_holding(f"n{node.data}", structure.readers[node.data])
-            found.append(f"not {test}" if outlook.held[node.data] else test)
+            readers = {f"n{node.data}": structure.readers[node.data]}
+            if outlook.held[node.data]:
+                found.append(f"not {ownership.test_of_holding(readers)}")
+            else:
+                unheld |= readers
+    found += [ownership.test_of_holding(unheld)] if unheld else []
     if donated:  # two readers that are in fact one would hide a holder from those counts
         alike: dict[Form, list[int]] = {}
         for node in [node for node in structure.nodes if node.inputs]:
@@ -112,7 +128,9 @@ def _refusals(plan: Plan, outlook: Outlook) -> list[str]:
 
 def _binding(plan: Plan, outlook: Outlook) -> list[str]:
     nodes = plan.structure.nodes
-    numbers = "".join([f"o{node.data}.numbers, " if node.op.numbers else "(), " for node in nodes])
+    numbers = "".join(
+        [f"n{node.data}.op.numbers, " if node.op.numbers else "(), " for node in nodes]
+    )
     if plan.is_exact:
         return [f"if ({numbers}) != plan.blueprint.numbers: return False", "bound = plan.binding"]
     is_large = f"sum(bound[0]) > {_FREELY_KEPT_BYTES} or " if outlook.optional else ""
@@ -128,9 +146,8 @@ def _running(plan: Plan) -> list[str]:
     for p, number in plan.results:
         old = nodes[p].inputs[0] if isinstance(nodes[p].op, WRITES) else nodes[p]
         is_known = type(old.op) is graph.Buffer
-        lines.append(
-            f"r{p} = o{old.data}" if is_known else f"r{p} = Buffer(o{p}.shape, o{p}.dtype)"
-        )
+        made = f"Buffer(n{p}.op.shape, n{p}.op.dtype)"
+        lines.append(f"r{p} = n{old.data}.op" if is_known else f"r{p} = {made}")
         memory = f"m{number}" if plan.program else f"memories[{number}]"
         handing.append(f"n{p}.data = {memory}; n{p}.op = r{p}; n{p}.inputs = (); n{p}.depth = 0")
     lines += ["codes = []", *(_launching(plan) if plan.program else _calling(plan))]
@@ -154,9 +171,15 @@ def _launching(plan: Plan) -> list[str]:
     """`Plan.run`, written out for a plan that is one program."""
     inputs, blocks = len(plan.inputs), range(plan.blueprint.blocks)
     addresses = _listed("m{}.address", range(inputs + len(blocks)))
+    results = {number - inputs for _, number in plan.results}
+    temporaries = [block for block in blocks if block not in results]
+    made = {block: f"allocate(bound[0][{block}])" for block in blocks}
+    for number, block in enumerate(temporaries[: len(spares())]):
+        is_unsuited = f"bound[0][{block}] > {SPARE_BYTES} or POOL.guard"
+        made[block] += f" if {is_unsuited} else spare[{number}]"
     return [
         *[f"m{number} = n{p}.data" for number, p in enumerate(plan.inputs)],
-        *[f"m{inputs + block} = allocate(bound[0][{block}])" for block in blocks],
+        *[f"m{inputs + block} = {made[block]}" for block in blocks],
         *[f"if n{p}.data.keepsakes: n{p}.data.keepsakes = None" for p in plan.choice.donated],
         f"slots = plan.pack({addresses}{_listed('n{}.data', plan.scalars)}*bound[1])",
         "try: plan.program.run(slots, codes)",
@@ -164,19 +187,22 @@ def _launching(plan: Plan) -> list[str]:
 
 
 def _matching(nodes: list[Node], roots: range) -> list[str]:
-    """Lines that name each node and its op, or return if the graph has another structure."""
+    """Lines that name each node, or return if the graph has another structure."""
     lines, named = [], set(roots)
     for node in nodes:
-        p = node.data
-        lines.append(f"o{p} = n{p}.op")
-        lines += [f"if o{p}.form is not form{p}: return False"] * bool(p)
+        p, sources = node.data, [source.data for source in node.inputs]
+        lines.append(f"if n{p}.op.form is not form{p}: return False")
         if isinstance(node.op, graph.Concat | graph.Call):  # other forms fix the number of inputs
             lines.append(f"if len(n{p}.inputs) != {len(node.inputs)}: return False")
-        for place, source in enumerate(node.inputs):
-            found, name = f"n{p}.inputs[{place}]", f"n{source.data}"
-            is_named = source.data in named
+        if sources and named.isdisjoint(sources) and len(set(sources)) == len(sources):
+            lines.append(f"{_listed('n{}', sources)} = n{p}.inputs")
+            named.update(sources)
+            continue
+        for place, source in enumerate(sources):
+            found, name = f"n{p}.inputs[{place}]", f"n{source}"
+            is_named = source in named
             lines.append(
                 f"if {found} is not {name}: return False" if is_named else f"{name} = {found}"
             )
-            named.add(source.data)
+            named.add(source)
     return lines
