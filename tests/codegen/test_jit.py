@@ -122,3 +122,11 @@ def test_dropped_libraries_leave_nothing_behind():
         print(resident_bytes() - before)
     """)
     assert int(growth) < 2 << 20
+
+
+def test_functions_that_are_linked_together_each_keep_the_others_loaded():
+    names = [f"kernel_{number}" for number in range(5)]
+    irs = [returning(number).replace("@kernel(", f"@{name}(") for number, name in enumerate(names)]
+    kept = jit.load(jit.compile_objects(irs, target.current()), names)[1::2]
+    loaded(returning(-1))  # unloads whatever has been dropped
+    assert [call(function) for function in kept] == [1, 3]

@@ -207,3 +207,12 @@ def test_wide_integers_divide_exactly_beside_multiples():
 
 def test_a_constant_answer_for_one_number():
     assert lt.tensor(1.0).isreal().item() is True and lt.tensor(1).isfinite().item() is True
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("number", [1, 1.0, 3])
+def test_a_number_over_a_tensor_is_the_reciprocal_times_the_number(number, dtype):
+    a = np.concatenate([SPECIAL, np.linspace(0.1, 9, 50)]).astype(dtype)
+    found = (number / lt.tensor(a)).numpy()
+    assert found.dtype == dtype
+    np.testing.assert_array_equal(found, np.reciprocal(a) * dtype(number))

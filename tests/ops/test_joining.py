@@ -77,3 +77,11 @@ def test_jit_joins_each_calls_own_parts():
     for seed in range(4):
         array, x = data(20, 3, seed=seed)
         np.testing.assert_array_equal(doubled(x).numpy(), array * 2)
+
+
+@pytest.mark.parametrize("dim", [0, 1, -1])
+@pytest.mark.parametrize("count", [1, 3, 50])
+def test_a_stack_of_pending_parts(count, dim):
+    a, x = data(4, 6)
+    expected = np.stack([a * np.float32(k) for k in range(count)], dim)
+    np.testing.assert_array_equal(lt.stack([x * k for k in range(count)], dim).numpy(), expected)

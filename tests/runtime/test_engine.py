@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lazyt as lt
-from lazyt.runtime.execution import launch
+from lazyt.runtime.execution import launch, memory
 from support.plans import counted, data, stored_on_the_way
 
 F = lt.nn.functional
@@ -290,3 +290,13 @@ def test_a_long_recurrence_of_outer_sums_is_cut_in_linear_time():
     for _ in range(120):
         x = x[:, :1] - x[:1]
     assert x.tolist() == [[0] * 3] * 3
+
+
+@pytest.mark.parametrize("guard", [None, "after"])
+def test_a_loop_whose_temporaries_outgrow_the_spare_blocks(guard):
+    a, x = data(300, 40)
+    with memory.guard_pages(guard):
+        results = [(x[:n].cumsum(0) @ x[:40]).cumsum(0).realize() for n in range(20, 300, 4)]
+    for n, found in zip(range(20, 300, 4), results, strict=True):
+        expected = (a[:n].astype(np.float64).cumsum(0) @ a[:40]).cumsum(0)
+        np.testing.assert_allclose(found.numpy(), expected, atol=1e-5 * abs(expected).max())
