@@ -5,6 +5,7 @@ import pytest
 
 import lazyt as lt
 from lazyt.runtime.execution import launch, memory
+from lazyt.runtime.planning import shortcuts
 from support.plans import counted, data, stored_on_the_way
 
 F = lt.nn.functional
@@ -300,3 +301,16 @@ def test_a_loop_whose_temporaries_outgrow_the_spare_blocks(guard):
     for n, found in zip(range(20, 300, 4), results, strict=True):
         expected = (a[:n].astype(np.float64).cumsum(0) @ a[:40]).cumsum(0)
         np.testing.assert_allclose(found.numpy(), expected, atol=1e-5 * abs(expected).max())
+
+
+def test_the_pieces_of_one_call_get_their_shortcuts_in_turn(monkeypatch):
+    written, write = [], shortcuts._written
+    monkeypatch.setattr(shortcuts, "_written", lambda *a: written.append(call) or write(*a))
+    a, x = data(7, 5)
+    for call in range(2 * shortcuts.RUNS_TO_EARN):
+        ours, theirs = x, a
+        for name in np.random.default_rng(0).choice(["sin", "cos", "tanh", "abs"], 40):
+            ours = getattr(lt, name)(ours) - ours.mean(0) * call / 100
+            theirs = getattr(np, name)(theirs) - theirs.mean(0) * call / 100
+        np.testing.assert_allclose(ours.numpy(), theirs, atol=1e-4)
+    assert len(written) == len(set(written)) >= 3

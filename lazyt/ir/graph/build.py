@@ -27,12 +27,15 @@ def node(op: Op, *inputs: Node, data: Any = None) -> Node:
 
 @lru_cache(maxsize=MEMO_SIZE)
 def broadcast_shapes(*shapes: Shape) -> Shape:
-    longest = max(shapes, key=len)
-    if shapes.count(longest) + (shapes.count(()) if longest else 0) == len(shapes):
-        return tuple(longest)
-    rank = max(map(len, shapes))
-    aligned = [(1,) * (rank - len(shape)) + shape for shape in shapes]
-    return tuple(next((n for n in sizes if n != 1), 1) for sizes in zip(*aligned, strict=True))
+    """It checks nothing: where sizes clash, the first stands."""
+    result = [1] * max(map(len, shapes))
+    for shape in shapes:
+        axis = -len(shape)
+        for n in shape:
+            if result[axis] == 1:
+                result[axis] = n
+            axis += 1
+    return tuple(result)
 
 
 @lru_cache(maxsize=MEMO_SIZE)

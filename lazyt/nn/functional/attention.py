@@ -115,13 +115,16 @@ def _by_blocks(q: Node, k: Node, v: Node, scale: float | None, keys: int) -> Nod
 
 def _operands(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) -> list[Node]:
     require_kind(ATTENTION, common_dtype(ATTENTION, query, key, value), "f")
-    sizes = ", ".join(str(list(each.shape)) for each in (query, key, value))
-    if min(query.ndim, key.ndim, value.ndim) < 2 + enable_gqa:
-        raise RuntimeError(f"{ATTENTION}(): too few dimensions in query, key and value: {sizes}")
-    if key.shape[-2] != value.shape[-2]:
-        raise RuntimeError(f"{ATTENTION}(): key and value must have as many rows: {sizes}")
-    q, *others = map(widened, (query, key, value))
-    return [q, *[_share_heads(x, q.shape[-3]) if enable_gqa else x for x in others]]
+    q, k, v = map(widened, (query, key, value))
+    if min(len(q.shape), len(k.shape), len(v.shape)) < 2 + enable_gqa:
+        problem = "too few dimensions in query, key and value"
+    elif k.shape[-2] != v.shape[-2]:
+        problem = "key and value must have as many rows"
+    else:
+        return [q, *[_share_heads(x, q.shape[-3]) if enable_gqa else x for x in (k, v)]]
+    raise RuntimeError(
+        f"{ATTENTION}(): {problem}: {', '.join(str(list(x.shape)) for x in (q, k, v))}"
+    )
 
 
 def _share_heads(x: Node, heads: int) -> Node:

@@ -100,6 +100,7 @@ class Plan:
         if self.is_exact:
             self.binding = scope["bind"](())
         self.runs = 0
+        self.postponed = -1  # the realisation in which its shortcut last had to wait
         self.shortcuts: dict[Any, Any] = {}
         # The `codes` of a run whose last program has ended.
         self.success = [0 for part in blueprint.parts if isinstance(part, list)]

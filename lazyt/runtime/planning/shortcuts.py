@@ -18,6 +18,7 @@ from typing import Any
 from lazyt.ir import graph
 from lazyt.ir.graph import Form, Node
 from lazyt.runtime.caches import disk_cache
+from lazyt.runtime.counters import COUNTERS
 from lazyt.runtime.execution.memory import POOL, SPARE_BYTES, allocate, spares
 from lazyt.runtime.execution.plan import Fault, Plan
 from lazyt.runtime.planning import ownership
@@ -30,6 +31,7 @@ _FREELY_KEPT_BYTES = 1 << 24  # beyond this, what a general plan keeps is weighe
 Shortcut = Callable[[Sequence[Node]], bool]
 
 _by_root: dict[Form, list[Shortcut]] = {}
+_last_written = -1  # in which realisation
 _latest: Shortcut | None = None
 _after: dict[Shortcut | None, Shortcut] = {}  # which was taken next, the last time
 
@@ -49,11 +51,17 @@ def take(roots: Sequence[Node]) -> bool:
 
 
 def note_run(plan: Plan, outlook: Outlook, family: Any) -> None:
+    global _last_written
     plan.runs += 1
     if plan.runs % RUNS_TO_EARN or not outlook.held:
         return
     if outlook not in plan.shortcuts and len(plan.shortcuts) < _MOST_FOR_A_FORM:
-        plan.shortcuts[outlook] = _written(plan, outlook, family)
+        now = COUNTERS.realisations
+        if _last_written == now != plan.postponed:
+            # The pieces that a model runs once a call all fall due together, and would stall it.
+            plan.runs, plan.postponed = plan.runs - 1, now
+            return
+        plan.shortcuts[outlook], _last_written = _written(plan, outlook, family), now
     known = _by_root.setdefault(plan.structure.nodes[0].op.form, [])
     if outlook in plan.shortcuts and plan.shortcuts[outlook] not in known:
         known[:] = [plan.shortcuts[outlook], *known][:_MOST_FOR_A_FORM]
