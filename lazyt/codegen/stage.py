@@ -60,6 +60,8 @@ class _Emitter:
         covered = [self.span(nest, span, start, stop, totals) for span in nest.spans]
         if nest.rest:
             self.rest(nest, start, stop, covered, totals)
+        if nest.edges:
+            self.block(nest.edges, totals)
 
     def bounds(self, loop: Loop) -> list[Register]:
         b, arguments, cut = self.b, self.arguments, self.schedule.cut
@@ -78,7 +80,7 @@ class _Emitter:
         self, loop: Loop, span: Span, start: Register, stop: Register, totals: Sequence[Accumulator]
     ) -> tuple[Register, Register]:
         """Run what lies in the span of start..stop. Returns where that starts, and its length."""
-        b, var, step = self.b, span.var, loop.step
+        b, var, step = self.b, span.var, loop.step_in(span.var)
         if var.low != 0:
             start = b.intrinsic("smax", start, self.arguments.integer(var.low))
         if var.high != loop.var.high and (loop.is_vector or step == 1):
@@ -92,11 +94,12 @@ class _Emitter:
         if loop.peels:
             self.peeled(loop, span, start, length, totals)
             return start, length
-        first = self.aligned_start(span, start, length) if loop.aligns else start
+        aligns = loop.aligns and step == loop.step
+        first = self.aligned_start(span, start, length) if aligns else start
         is_whole = span.var == loop.var and not loop.rest
         with self.steps(loop, first, stop, step, totals, may_be_empty=not is_whole) as counter:
             backs_up = loop.overlaps and step > 1
-            place = b.intrinsic("smax", counter, start) if loop.aligns else counter
+            place = b.intrinsic("smax", counter, start) if aligns else counter
             place = b.intrinsic("smin", place, b.binary("sub", stop, step)) if backs_up else place
             self.at.counters[var] = place
             if loop.is_vector:

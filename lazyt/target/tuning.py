@@ -95,6 +95,8 @@ class Tuning:
     small_loop: int = 7  # steps that are unrolled if the body does enough to repay the shuffles
     most_unrolled: int = 400  # in a fold that is unrolled
     most_parts: int = 8  # into which a loop is split at borders
+    short_row: int = 1024  # elements; in a longer one, a loop over the borders is not felt
+    most_edges: int = 8  # steps at a row's borders that are spelled out
     most_copied: int = 600  # in all those parts
     horizontal_cost: int = 24  # of joining a vector's lanes
     most_lanes: int = 128  # which the masks' integers hold

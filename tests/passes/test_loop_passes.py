@@ -25,6 +25,29 @@ def test_a_padded_loop_has_one_clean_interior_and_a_border(mode):
     assert has_border_logic(loop.rest)
 
 
+@pytest.mark.parametrize("mode", ["constant", "reflect", "symmetric", "edge", "wrap"])
+@pytest.mark.parametrize(("width", "before", "after"), [(56, 1, 1), (45, 0, 1), (90, 1, 0)])
+def test_the_edges_of_short_rows_are_spelled_out(width, before, after, mode):
+    a, x = data(30_000, width)
+    padded = lt.pad(x, ((0, 0), (before, after)), mode) * 2
+    loop = innermost(only_schedule(padded).nest)
+    assert (loop.rest, len(loop.edges.sinks)) == (None, before + after)
+    assert not has_border_logic(loop.edges)
+    np.testing.assert_array_equal(padded.numpy(), np.pad(a, ((0, 0), (before, after)), mode) * 2)
+
+
+@pytest.mark.parametrize("mode", ["constant", "reflect", "symmetric", "edge", "wrap"])
+@pytest.mark.parametrize(("width", "before", "after"), [(32, 2, 3), (64, 5, 1), (224, 7, 7)])
+def test_a_narrow_border_leaves_the_interior_its_wide_vectors(width, before, after, mode):
+    a, x = data(2_000_000 // width, width)
+    padded = lt.pad(x, ((0, 0), (before, after)), mode) * 2
+    loop = innermost(only_schedule(padded).nest)
+    steps = [loop.step_in(var) for var, _ in loop.spans]
+    assert steps[1] >= 8 > steps[0] > 1
+    assert loop.rest is None
+    np.testing.assert_array_equal(padded.numpy(), np.pad(a, ((0, 0), (before, after)), mode) * 2)
+
+
 def test_each_part_of_a_concat_gets_a_loop_without_tests():
     _, x = data(500, 64)
     loop = innermost(only_schedule(lt.cat([-x[:, 32:], x[:, :32]], 1)).nest)

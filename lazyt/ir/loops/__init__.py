@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from lazyt.ir.index import Index, Var
 from lazyt.ir.loops.stages import Array, LibraryCall, Role, Stage, Value
-from lazyt.ir.symbolic import typical
+from lazyt.ir.symbolic import is_open, typical
 
 # The first and last value of each loop, as arrays with an entry per tile.
 Boxes = dict[Var, tuple[Any, Any]]
@@ -43,6 +43,7 @@ class Loop:
     bounds: tuple[Index, ...]  # a fold's start and stop; a stage's come from the tile
     spans: list[Span]
     rest: "Loop | Block | None" = None
+    edges: "Block | None" = None  # in place of `rest`: its few steps, spelled out
     step: int = 1
     is_vector: bool = False
     overlaps: bool = False
@@ -51,6 +52,12 @@ class Loop:
     flush_every: int = 0  # steps after which float sums move to a wider total
     shortest: int = 0  # a shorter range is left to `rest`, even if it has room for a step
     scan: Value | None = None
+    narrows: bool = False  # whether a span that is shorter than a step takes shorter steps
+
+    def step_in(self, part: Var) -> int:
+        if not self.narrows or is_open(part.extent):
+            return self.step
+        return min(self.step, 1 << part.extent.bit_length() - 1)
 
 
 class Reduction(NamedTuple):

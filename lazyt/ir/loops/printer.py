@@ -43,13 +43,16 @@ class Printer:
             values = in_order(nest.sinks, into_folds=False)
             yield from self._statements([value for value in values if value.kind != Kind.FOLD])
             return
-        pace = f" as vectors of {nest.step}" if nest.is_vector else f" by {nest.step}"
         for var, body in nest.spans:
+            pace = f" {'as vectors of' if nest.is_vector else 'by'} {nest.step_in(var)}"
             yield f"for {var} in {var.low}..{var.high + 1}{pace if nest.step > 1 else ''}:"
             yield from _indented(self._lines(body))
         if nest.rest:
             yield f"for each other {nest.var} in 0..{nest.var.extent}:"
             yield from _indented(self._lines(nest.rest))
+        if nest.edges:
+            yield f"at the edges of {nest.var}:"
+            yield from _indented(self._lines(nest.edges))
 
     def _statements(self, values: Sequence[Value]) -> Iterator[str]:
         for value in values:

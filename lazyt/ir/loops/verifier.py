@@ -89,6 +89,8 @@ def _verify_nest(nest: Loop | Block, around: frozenset[Var]) -> None:
     if isinstance(nest, Loop):
         for var, body in [*nest.spans, *([(nest.var, nest.rest)] if nest.rest else [])]:
             _verify_nest(body, around | {var})
+        if nest.edges:
+            _verify_nest(nest.edges, around)
         return
     computed: set[Value] = {fold for reduction in nest.reductions for fold in reduction.folds}
     for value in in_order(nest.sinks, into_folds=False):

@@ -11,6 +11,7 @@ and values of long attention are packed whole too, so that its scores need never
 It needs folded views and fixed orders, changes no order, and leaves views to be folded again.
 """
 
+from collections.abc import Sequence
 from math import gcd, prod
 from typing import Any, NamedTuple
 
@@ -51,8 +52,10 @@ def _packed(node: Node, target: Target) -> Node:
         [axis for axis in op.axes if shape[axis] != 1],
     )
     rows, columns = (typical_size(shape[axis] for axis in group) for group in axes[1:3])
-    if not axes.summed or kept[-1] not in axes.columns:
+    if not axes.summed:
         return node
+    if kept[-1] in axes.batch:
+        return _with_lanes_adjacent(node, axes.summed, kept[-1], target)
     is_shared = rows >= tuning.least_reuse
     if op.order and op.order.over([shape[axis] for axis in axes.summed]).lanes > 1:
         if is_shared and _strides(b).get(axes.summed[-1]) != 1:
@@ -64,7 +67,7 @@ def _packed(node: Node, target: Target) -> Node:
         is_stencil = is_stencil and typical(shape[kept[-1]]) >= tuning.stencil_width
         return build.node(op, a, _without_borders(b) if _repeats(b) and not is_stencil else b)
     is_far = abs(_strides(a).get(axes.summed[-1]) or 0) * a.dtype.itemsize > tuning.longest_step
-    stored = _without_borders(a, summed_innermost=True)
+    stored = _without_borders(a, list(range(len(shape))))
     if not is_far or (stored is not a and _repeats(a)):
         a = stored
     elif columns >= tuning.many_columns:
@@ -88,6 +91,20 @@ def _packed(node: Node, target: Target) -> Node:
     if not (is_general and _repeats(b) and _strides(b).get(kept[-1]) == 1):
         b = _pack(b, axes.batch + axes.summed + axes.columns, is_panel=True)
     return build.node(op, a, b)
+
+
+def _with_lanes_adjacent(product: Node, summed: list[int], across: int, target: Target) -> Node:
+    """No factor is shared along the vectors, as in a depthwise convolution with channels last."""
+    small, large = sorted(product.inputs, key=_size)
+    is_reused = 4 * target.tuning.least_reuse * _size(small) <= _size(large)
+    stored = _without_borders(large, [across]) if _repeats(large) else large
+    if not is_reused or (stored is large and _strides(large).get(across) != 1):
+        return product
+    taps = typical_size(small.shape[axis] for axis in summed)
+    changed = {large: stored if taps > target.tuning.stencil_taps else large, small: small}
+    if _strides(small).get(across) != 1:
+        changed[small] = _pack(small, [*summed, across], is_panel=False)
+    return build.node(product.op, *[changed[factor] for factor in product.inputs])
 
 
 def _is_weight(b: Node, axes: _Axes, target: Target) -> bool:
@@ -187,8 +204,11 @@ def _size(x: Node) -> int:
     return typical_size(x.shape)
 
 
-def _without_borders(x: Node, summed_innermost: bool = False) -> Node:
-    """With the pad or concat under it stored, so that reading it over and over takes no tests."""
+def _without_borders(x: Node, inner: Sequence[int] = ()) -> Node:
+    """With the pad or concat under it stored, so that reading it over and over takes no tests.
+
+    What the `inner` axes of `x` run along lies innermost in that copy, and in their order.
+    """
     source = x.inputs[0] if isinstance(x.op, IndexMap) and _size(x) >= _size(x.inputs[0]) else x
     below = (source.inputs[0] if isinstance(source.op, IndexMap) else source).op
     # A tile at the edge of a circular pad would need the far side too, and so all of it.
@@ -196,11 +216,9 @@ def _without_borders(x: Node, summed_innermost: bool = False) -> Node:
         return x
     if not isinstance(x.op, IndexMap) or source is x:
         return _pack(x, [], is_panel=True)
-    order = []
-    if summed_innermost:
-        axes = x.op.variables()
-        innermost = [max((axes[var] for var in i.variables), default=-1) for i in x.op.indices]
-        order = sorted(range(len(innermost)), key=innermost.__getitem__)
+    axes = {var: axis if axis in inner else -1 for var, axis in x.op.variables().items()}
+    innermost = [max((axes[var] for var in i.variables), default=-1) for i in x.op.indices]
+    order = sorted(range(len(innermost)), key=innermost.__getitem__)
     return build.node(x.op, _pack(source, order, is_panel=True))
 
 

@@ -53,7 +53,7 @@ def _product(schedule: Schedule, product: Value, vector: Var, target: Target) ->
     stage, tuning, itemsize = schedule.stage, target.tuning, product.dtype.itemsize
     rows = register_tiles.row_loop(product, stage.loops, vector, target)
     parts = [typical(part.extent) for part in clean_parts([product], vector, target)]
-    columns = min([schedule.fewest_steps(vector), *parts])
+    columns = min(schedule.fewest_steps(vector), max(parts, default=typical(vector.extent)))
     if vector.is_open:
         columns = tuning.general_registers * target.vector_bytes // itemsize
     if not rows:

@@ -4,15 +4,16 @@
         out[i] = x[i-1] if 1 <= i <= n  =>   for each other i:  out[i] = x[i-1] if 1 <= i <= n
                  else 0                                                  else 0
 
-Outer loops usually stay whole: their tests run once a row, which costs nothing. So does the loop of
-a fold that has an Order. This needs every other choice made, and leaves `Schedule.nest`.
+The few other steps of a short row are spelled out instead. Outer loops usually stay whole: their
+tests run once a row, which costs nothing. So does the loop of a fold that has an Order. This needs
+every other choice made, and leaves `Schedule.nest`.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from lazyt.ir.index import Var, whole
+from lazyt.ir.index import Var, fixed, whole
 from lazyt.ir.loops import Block, Loop, Reduction, Schedule, Span, Step, each_schedule, stages
 from lazyt.ir.loops.stages import Kind, Rewriter, Value
 from lazyt.ir.symbolic import is_open
@@ -58,8 +59,11 @@ class _Nester:
             for part in parts
         ]
         loop = Loop(var, (), spans, step=lanes, is_vector=lanes > 1, overlaps=self.overlaps)
+        loop = replace(loop, narrows=len(parts) > 1)
         if loop.is_vector and not self.spans_suffice(loop):
-            loop = replace(loop, rest=self.stage_loops(sinks, depth + 1, in_vector))
+            edges = self.edges(loop, sinks)
+            rest = None if edges else self.stage_loops(sinks, depth + 1, in_vector)
+            loop = replace(loop, rest=rest, edges=edges)
         if depth < len(self.stage.loops) - 1:
             return loop
         scan = next(iter(self.stage.of_kind(Kind.SCAN)), None)
@@ -80,7 +84,8 @@ class _Nester:
 
     def parts(self, sinks: list[Value], var: Var, is_vector: bool) -> list[Var]:
         if is_vector:
-            return clean_parts(sinks, var, self.target) or [var]
+            finest = 16 * (8 if self.is_large else 1)
+            return clean_parts(sinks, var, self.target, finest) or [var]
         if not self.schedule.is_tuned or var.is_open:
             return [var]
         # Worth it only if whole parts then skip work, as in a concat or a wide border.
@@ -89,6 +94,23 @@ class _Nester:
         is_covered = sum(part.extent for part in parts) == var.extent
         is_small = len(parts) * len(stages.in_order(sinks)) < self.tuning.most_copied / 2
         return parts if is_covered and is_small else [var]
+
+    def edges(self, loop: Loop, sinks: list[Value]) -> Block | None:
+        """The steps outside the spans, each with its tests decided, if short rows feel them."""
+        var, parts, tuning = loop.var, [span.var for span in loop.spans], self.tuning
+        is_plain = loop.overlaps and not any(map(self.stage.of_kind, (Kind.FOLD, Kind.SCAN)))
+        if not (self.is_large and is_plain) or var != self.stage.loops[-1]:
+            return None
+        low, high = self.ranges(var)
+        if np.any(low) or np.any(high != var.high) or var.extent > tuning.short_row:
+            return None
+        left = [k for k in range(var.extent) if not any(p.low <= k <= p.high for p in parts)]
+        if len(left) > tuning.most_edges or any(part.extent < loop.step_in(part) for part in parts):
+            return None
+        rewriter = Rewriter()
+        copies = [sink for k in left for sink in rewriter.copy(sinks, {var: fixed(k)})]
+        most = 2 * max(costs.instructions(sinks), 2 * tuning.light_body)
+        return Block([], copies) if costs.instructions(copies) <= most else None
 
     def spans_suffice(self, loop: Loop) -> bool:
         """Whether, in every tile, the spans' vectors cover the whole loop."""
@@ -100,7 +122,8 @@ class _Nester:
         low, high = (0, var.high) if loop.bounds else self.ranges(var)
         for part, _ in loop.spans:
             widths = np.atleast_1d(np.minimum(high, part.high) + 1 - np.maximum(low, part.low))
-            left = widths[widths < loop.step] if loop.overlaps else widths.clip(0) % loop.step
+            step = loop.step_in(part)
+            left = widths[widths < step] if loop.overlaps else widths.clip(0) % step
             if (left > 0).any():
                 return False
         return True

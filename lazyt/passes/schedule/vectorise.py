@@ -124,7 +124,9 @@ class _Vectoriser:
         if var.is_open:
             return min(lanes, native * self.tuning.general_registers, self.tuning.most_lanes)
         parts = [typical(part.extent) for part in clean_parts(sinks, var, self.target)]
-        width = min([self.schedule.fewest_steps(var), *parts])
+        width = self.schedule.fewest_steps(var)
+        # A fold's parts share their totals' lanes. A stage's short parts take shorter steps.
+        width = min(width, (max if var in self.stage.loops else min)(parts, default=width))
         lanes = min(lanes, self.tuning.most_lanes, power_of_two(width))
         while lanes > native and -width % lanes > width / 8:
             lanes //= 2
