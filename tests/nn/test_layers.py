@@ -161,3 +161,12 @@ def test_layers_are_generated_kernels(layer):
 def test_a_pool_takes_a_numpy_integer_for_its_stride():
     pooled = lt.nn.functional.max_pool1d(lt.arange(6.0)[None], 2, np.int64(3))
     assert pooled.tolist() == [[1, 4]]
+
+
+@pytest.mark.parametrize(("side", "padding"), [(3, 0), (3, 1), (5, 2), (7, 3)])
+def test_a_depthwise_convolution_with_channels_last(side, padding):
+    (a, x), (w, weight) = normal(2, 15, 14, 44), normal(44, 1, side, side)
+    padded = np.pad(a, ((0, 0), (padding, padding), (padding, padding), (0, 0)))
+    patches = sliding_window_view(padded, (side, side), (1, 2))
+    result = F.conv2d(x.movedim(-1, 1), weight, padding=padding, groups=44)
+    assert_close(result, np.einsum("nyxcij,cij->ncyx", patches, w[:, 0].astype(np.float64)))
