@@ -159,10 +159,30 @@ def _group_norm(
 ) -> Node:
     batch, channels, *extent = input._layout.shape
     _check_parameters(name, input, (channels,), weight=weight, bias=bias)
-    split = (groups, channels // (groups or 1))
+    split, per_channel = (groups, channels // (groups or 1)), (channels, *(1,) * len(extent))
+    if suggested_order(input._layout) and split[1] > 1:
+        return _affine(input, _by_channels(widened(input), split, eps), weight, bias, per_channel)
     x = build.reshape(widened(input), (batch, *split, *extent))
     x = _standardised(x, reduction(name, x.shape, range(2, len(x.shape))), eps, kept_as)
     return _affine(input, x, weight, bias, split + (1,) * len(extent))
+
+
+def _by_channels(x: Node, split: Shape, eps: float) -> Node:
+    """Groups are standardised from each channel's sums, which suits channels that lie last."""
+    batch = x.shape[0]
+    places = reduction("group_norm", x.shape, range(2, len(x.shape)))
+    members = reduction("group_norm", (batch, *split), 2)
+
+    def mean(terms: Node) -> Node:
+        return members.mean(build.reshape(places.mean(terms), (batch, *split)))
+
+    def spread(of_groups: Node) -> Node:
+        repeated = build.expand(members.spread(of_groups), (batch, *split))
+        return build.reshape(repeated, places.kept_shape)
+
+    centred = apply("sub", x, spread(mean(x)))
+    scale = _inverse_deviation(mean(apply("mul", centred, centred)), eps)
+    return apply("mul", centred, spread(scale))
 
 
 @op(method=False)

@@ -22,7 +22,7 @@ from lazyt.nn.functional.windows import UNROLLED_TERMS
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.indices import along
 from lazyt.ops.machinery.promotion import compute_dtype
-from lazyt.ops.machinery.reducing import require_kind, widened
+from lazyt.ops.machinery.reducing import move_axis, require_kind, widened
 
 _SMOOTH_MODES = {"linear": 1, "bilinear": 2, "bicubic": 2, "lanczos": 2, "trilinear": 3}
 _AREA = (pooling.adaptive_avg_pool1d, pooling.adaptive_avg_pool2d, pooling.adaptive_avg_pool3d)
@@ -70,11 +70,13 @@ def interpolate(
     is_smooth = mode in _SMOOTH_MODES
     if input.dtype is not dtypes.uint8 or (is_smooth and rank != 2):
         require_kind("interpolate", input.dtype, "f", NotImplementedError)
-    x = widened(input) if is_smooth else input._read()
+    x, order = widened(input) if is_smooth else input._read(), suggested_order(input._layout)
+    # What lies between two axes' passes is stored, and should lie as the input does.
+    x, first = (move_axis(x, 1, rank + 1), 1) if order else (x, 2)
     for i in reversed(range(rank)):
         plan = _Axis(shape[i + 2], lengths[i], factors[i], mode, bool(align_corners), antialias)
-        x = _blend(x, i + 2, plan, input.dtype) if is_smooth else _pick(x, i + 2, plan)
-    return wrap(build.cast(x, input.dtype), suggested_order(input._layout))
+        x = _blend(x, first + i, plan, input.dtype) if is_smooth else _pick(x, first + i, plan)
+    return wrap(build.cast(move_axis(x, rank + 1, 1) if order else x, input.dtype), order)
 
 
 upsample = interpolate  # its older name

@@ -1,6 +1,6 @@
 """The block of a product's result that is kept in registers: some rows by some vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,15 +15,21 @@ def product_of(sinks: Sequence[Value]) -> Value | None:
     return next((fold for fold in folds if fold.detail.is_product), None)
 
 
-def row_loop(product: Value, loops: Sequence[Var], columns: Var, target: Target) -> Var | None:
-    """The loop along which the factor that has the columns stays the same."""
+def row_loop(
+    product: Value,
+    loops: Sequence[Var],
+    columns: Var,
+    target: Target,
+    steps: Callable[[Var], int] = lambda var: typical(var.extent),
+) -> Var | None:
+    """The loop along which the factor that has the columns stays the same, for the most steps."""
     factors = [factor for factor in product.args if columns in factor.variables]
     if len(factors) != 1:
         return None
     barred = factors[0].variables | product.indices[0].variables
     rows = [var for var in loops if var in product.variables and var not in barred]
     enough = 4 * target.tuning.most_rows
-    return max(reversed(rows), key=lambda var: min(typical(var.extent), enough), default=None)
+    return max(reversed(rows), key=lambda var: min(steps(var), enough), default=None)
 
 
 class RegisterTile(NamedTuple):

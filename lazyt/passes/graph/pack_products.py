@@ -108,11 +108,17 @@ def _with_lanes_adjacent(product: Node, summed: list[int], across: int, target: 
 
 
 def _is_weight(b: Node, axes: _Axes, target: Target) -> bool:
-    """Whether it is a matrix of fixed size, straight from memory, and at least a panel wide."""
+    """Whether it is a matrix of fixed size, straight from memory, and at least a panel wide.
+
+    A last panel that must be filled up costs a copy of the result, which few terms do not repay.
+    """
     source, address = _addressed(b)
+    terms = typical_size(b.shape[axis] for axis in axes.summed)
+    is_even = not typical(b.shape[axes.columns[0]]) * b.dtype.itemsize % _panel_bytes(target)
     return (
         isinstance(source.op, graph.Buffer)
         and not source.op.is_volatile
+        and (is_even or terms > 2 * target.tuning.short_fold)
         and (len(axes.batch), len(axes.columns)) == (0, 1)
         and not (address - address.constant).is_open
         and b.shape[axes.columns[0]] * b.dtype.itemsize >= _panel_bytes(target)

@@ -51,7 +51,7 @@ def _with(schedule: Schedule, jams: dict[Var, int], lanes: dict[Var, int]) -> Sc
 
 def _product(schedule: Schedule, product: Value, vector: Var, target: Target) -> Schedule:
     stage, tuning, itemsize = schedule.stage, target.tuning, product.dtype.itemsize
-    rows = register_tiles.row_loop(product, stage.loops, vector, target)
+    rows = register_tiles.row_loop(product, stage.loops, vector, target, schedule.usual_steps)
     parts = [typical(part.extent) for part in clean_parts([product], vector, target)]
     columns = min(schedule.fewest_steps(vector), max(parts, default=typical(vector.extent)))
     if vector.is_open:
