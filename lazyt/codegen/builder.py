@@ -194,12 +194,16 @@ class Builder:
         type = operands[0].type
         return self.call(type, f"llvm.{name}.{type.suffix}", *operands)
 
-    def splat(self, a: Register, lanes: int) -> Register:
+    def splat(self, a: Register, lanes: int, mask_bits: int = 32) -> Register:
+        """A truth is spread as integers of `mask_bits`, or LLVM would insert it lane by lane."""
         if a.type.lanes == lanes:
             return a
         type = Type(a.type.element, lanes)
         if not a.name.startswith("%"):
             return Register(f"splat ({a})", type)
+        if a.type.element == "i1":
+            words = self.splat(self.convert("sext", a, f"i{mask_bits}"), lanes)
+            return self.compare("slt", words, 0)
         first = self.pure(type, f"insertelement {type} poison, {a}, i32 0", a)
         return self.shuffle(first, first, [0] * lanes)
 

@@ -303,7 +303,7 @@ class _Emitter:
                 if b.target.has_fma:
                     return arithmetic.divide_whole_numbers(b, *args)
         lanes = max(arg.type.lanes for arg in args)
-        operands = [b.splat(arg, lanes) for arg in args]
+        operands = [b.splat(arg, lanes, 8 * value.dtype.itemsize) for arg in args]
         return arithmetic.emit(b, value.kind, value.dtype, value.args[-1].dtype, operands)
 
     def scalar(self, value: Value) -> Register:

@@ -17,6 +17,7 @@ from lazyt.ops.machinery.reducing import (
     broadcast,
     chosen_dtype,
     reduction,
+    reduction_of,
     require_choice,
     require_kind,
     squared_magnitude,
@@ -64,7 +65,7 @@ def norm_of_vectors(
     dtype = _norm_dtype(name, input, dtype)
     if isinstance(p, str | complex):
         raise RuntimeError(f"{name}(): the order of a vector norm must be real, not {p!r}")
-    over = reduction(name, input._layout.shape, dim, keepdim)
+    over = reduction_of(name, input, dim, keepdim)
     if over.length == 0 and (p < 0 or p == inf):
         raise RuntimeError(f"{name}(): the {p} norm has no identity for size {list(input.shape)}")
     return over.result(p_norm(widened(input, dtype), float(p), over), dtype.to_real())
@@ -155,7 +156,7 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
         raise RuntimeError(f"renorm(): needs at least 2 dimensions, but got {list(input.shape)}")
     axis = normalize_dim("renorm", dim, input.ndim)
     others = [each for each in range(input.ndim) if each != axis]
-    over = reduction("renorm", input._layout.shape, others)
+    over = reduction_of("renorm", input, others)
     return wrap(build.cast(limit_norms(widened(input), p, maxnorm, over), input.dtype))
 
 

@@ -16,6 +16,7 @@ from lazyt.ops.machinery.reducing import (
     chosen_dtype,
     is_nan,
     reduction,
+    reduction_of,
     replace_where,
     require_kind,
     selecting,
@@ -36,7 +37,7 @@ def sum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
     """The sum over `dim`, or of all elements."""
-    over = reduction("sum", input._layout.shape, dim, keepdim)
+    over = reduction_of("sum", input, dim, keepdim)
     dtype = accumulator_dtype("sum", input, dtype)
     return over.result(over.combine("add", widened(input, dtype)), dtype)
 
@@ -46,7 +47,7 @@ def prod(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
     """The product over `dim`, or of all elements."""
-    over = reduction("prod", input._layout.shape, dim, keepdim)
+    over = reduction_of("prod", input, dim, keepdim)
     dtype = accumulator_dtype("prod", input, dtype)
     return over.result(over.combine("mul", widened(input, dtype)), dtype)
 
@@ -58,7 +59,7 @@ def mean(
     """The mean over `dim`, or of all elements."""
     dtype = chosen_dtype("mean", dtype, input.dtype)
     require_kind("mean", dtype, "fc")
-    over = reduction("mean", input._layout.shape, dim, keepdim)
+    over = reduction_of("mean", input, dim, keepdim)
     return over.result(over.mean(build.cast(input._read(), compute_dtype(dtype))), dtype)
 
 
@@ -67,7 +68,7 @@ def nansum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
     """The sum, with NaN counted as zero."""
-    over = reduction("nansum", input._layout.shape, dim, keepdim)
+    over = reduction_of("nansum", input, dim, keepdim)
     dtype = accumulator_dtype("nansum", input, dtype)
     x = widened(input)
     return over.result(over.combine("add", widened(wrap(_without_nan(x)), dtype)), dtype)
@@ -81,7 +82,7 @@ def nanmean(
     dtype = chosen_dtype("nanmean", dtype, input.dtype)
     require_kind("nanmean", input.dtype, "fc")
     require_kind("nanmean", dtype, "fc")
-    over = reduction("nanmean", input._layout.shape, dim, keepdim)
+    over = reduction_of("nanmean", input, dim, keepdim)
     x = widened(input, dtype)
     count = over.combine("add", build.cast(apply("eq", x, x), dtypes.int64))
     total = over.combine("add", _without_nan(x))

@@ -15,6 +15,7 @@ from lazyt.ops.machinery.reducing import (
     Reduction,
     chosen_dtype,
     reduction,
+    reduction_of,
     replace_where,
     require_kind,
     widened,
@@ -73,7 +74,7 @@ def powers_and_scale(
 @op(out="casts")
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     """log(sum(exp(input))) over `dim`, computed without overflow."""
-    over = reduction("logsumexp", input._layout.shape, dim, keepdim)
+    over = reduction_of("logsumexp", input, dim, keepdim)
     dtype = float_dtype(input.dtype)
     x = widened(input, dtype)
     largest = over.combine("max", apply("real", x) if dtype.is_complex else x)

@@ -10,7 +10,13 @@ from lazyt.ir.graph import Axes, Node, build
 from lazyt.ir.graph.build import apply
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.recipes import recipe
-from lazyt.ops.machinery.reducing import Dims, Reduction, reduction, require_kind, squared_magnitude
+from lazyt.ops.machinery.reducing import (
+    Dims,
+    Reduction,
+    reduction_of,
+    require_kind,
+    squared_magnitude,
+)
 
 
 @op(out="casts")
@@ -85,7 +91,7 @@ def _sample(
         correction = 1 if unbiased is None else int(unbiased)
     elif unbiased is not None:
         raise TypeError(f"{name}(): give either `unbiased` or `correction`, not both")
-    over = reduction(name, input._layout.shape, dim, keepdim)
+    over = reduction_of(name, input, dim, keepdim)
     freedom = max(over.length - float(correction), 0)
     if freedom == 0:
         warnings.warn(
@@ -97,7 +103,7 @@ def _sample(
 
 @recipe(tensors=1)
 def _spread(input: Tensor, axes: Axes, freedom: float, is_root: bool) -> Node:
-    over = reduction("var", input._layout.shape, axes)
+    over = reduction_of("var", input, axes)
     mean, squares = moments(input._read(), over)
     if input.dtype is dtypes.float32 and mean.size == 1:
         squares = _about_rounded_mean(mean, squares, over.length)

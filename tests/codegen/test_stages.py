@@ -107,3 +107,14 @@ def test_a_product_on_neon_keeps_its_sums_in_registers(monkeypatch, columns, dty
     loops = [found[0] for found in re.finditer(r"(?m)^(\.?LBB\w+):\n(\t.*\n)+?\tb\.\w+\t\1$", text)]
     hottest = max(loops, key=lambda loop: loop.count("fmla"))
     assert hottest.count("fmla") >= 16 and "[sp" not in hottest
+
+
+@pytest.mark.parametrize("cpu", ["x86-64-v2", "x86-64-v3"])
+@pytest.mark.parametrize("dtype", [lt.uint8, lt.float16, lt.float32])
+def test_a_test_of_the_row_is_not_spread_lane_by_lane(cpu, dtype, monkeypatch):
+    machine = target.named(cpu)
+    x, kept = lt.empty(300, 3000, dtype=dtype).realize(), lt.empty(300, 1, dtype=lt.bool).realize()
+    monkeypatch.setattr(target, "current", lambda: machine)
+    for result in (lt.nn.functional.pad(x, (0, 0, 1, 1)), x.masked_fill(kept, 0), kept & (x == x)):
+        text = jit.assembly(stage.emit(kernels(result)[-1].schedules[-1], machine).ir, machine)
+        assert "pinsrb" not in text

@@ -170,3 +170,22 @@ def test_a_depthwise_convolution_with_channels_last(side, padding):
     patches = sliding_window_view(padded, (side, side), (1, 2))
     result = F.conv2d(x.movedim(-1, 1), weight, padding=padding, groups=44)
     assert_close(result, np.einsum("nyxcij,cij->ncyx", patches, w[:, 0].astype(np.float64)))
+
+
+@pytest.mark.parametrize(("channels", "groups"), [(6, 6), (30, 3), (140, 2), (5, 1)])
+def test_group_norm_with_channels_last(channels, groups):
+    (a, x), (w, weight) = normal(2, 9, 11, channels), normal(channels)
+    split = (a + 5).astype(np.float64).reshape(2, 99, groups, -1)
+    mean, variance = split.mean((1, 3), keepdims=True), split.var((1, 3), keepdims=True)
+    expected = ((split - mean) / np.sqrt(variance + 1e-5)).reshape(a.shape) * w + w
+    result = F.group_norm(x.movedim(-1, 1) + 5, groups, weight, weight).movedim(1, -1)
+    assert result.is_contiguous()
+    assert_close(result, expected)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic"])
+def test_resizing_gives_the_same_with_channels_last(mode):
+    x = normal(2, 9, 11, 5)[1].movedim(-1, 1)
+    last, first = (F.interpolate(each, (18, 7), mode=mode) for each in (x, x.contiguous()))
+    assert last.is_contiguous(memory_format=lt.channels_last)
+    assert last.tolist() == first.tolist()

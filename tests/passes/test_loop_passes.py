@@ -76,6 +76,26 @@ def test_vectors_run_along_memory():
         assert (columns.is_vector, columns.spans[0].body.reductions[0].lanes) == (True, 1)
 
 
+@pytest.mark.parametrize("name", ["norm", "nansum", "var"])
+def test_a_sum_of_computed_terms_runs_along_its_inputs_memory(name):
+    _, x = data(60, 64)
+    for axis in (0, 1):
+        turned, plain = getattr(x.t(), name)(dim=axis), getattr(x, name)(dim=1 - axis)
+        assert [*only_schedule(turned).lanes.values()] == [*only_schedule(plain).lanes.values()]
+        assert turned.tolist() == plain.tolist()
+
+
+def test_a_products_rows_are_chosen_from_within_its_tile():
+    (_, x), (_, w) = data(128, 6, 14, 14), data(16, 6, 5, 5)
+    (product,) = [
+        schedule
+        for kernel in kernels(F.conv2d(x, w))
+        for schedule in kernel.schedules
+        if schedule.stage.of_kind("fold")
+    ]
+    assert max(product.jams.values()) > 2
+
+
 def test_a_short_reduction_unrolls():
     _, x = data(20000, 3)
     assert not only_schedule(x.sum(1)).stage.of_kind("fold")

@@ -15,9 +15,18 @@ from lazyt.ir.graph.build import apply, const, literal
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import compute_dtype
 from lazyt.ops.machinery.recipes import recipe
-from lazyt.ops.machinery.reducing import Dims, Reduction, reduction, require_kind, widened
+from lazyt.ops.machinery.reducing import (
+    Dims,
+    Reduction,
+    reduction,
+    reduction_of,
+    require_kind,
+    widened,
+)
 from lazyt.ops.padding import pad
 from lazyt.ops.statistics import moments
+
+_SMALL_GROUP = 64  # channels
 
 
 @op(method=False, out="casts")
@@ -160,29 +169,28 @@ def _group_norm(
     batch, channels, *extent = input._layout.shape
     _check_parameters(name, input, (channels,), weight=weight, bias=bias)
     split, per_channel = (groups, channels // (groups or 1)), (channels, *(1,) * len(extent))
-    if suggested_order(input._layout) and split[1] > 1:
-        return _affine(input, _by_channels(widened(input), split, eps), weight, bias, per_channel)
+    if suggested_order(input._layout) and kept_as not in dtypes.HALVES:
+        return _affine(input, _by_channels(input, groups, eps), weight, bias, per_channel)
     x = build.reshape(widened(input), (batch, *split, *extent))
     x = _standardised(x, reduction(name, x.shape, range(2, len(x.shape))), eps, kept_as)
     return _affine(input, x, weight, bias, split + (1,) * len(extent))
 
 
-def _by_channels(x: Node, split: Shape, eps: float) -> Node:
+def _by_channels(input: Tensor, groups: int, eps: float) -> Node:
     """Groups are standardised from each channel's sums, which suits channels that lie last."""
-    batch = x.shape[0]
-    places = reduction("group_norm", x.shape, range(2, len(x.shape)))
-    members = reduction("group_norm", (batch, *split), 2)
+    x, (batch, channels) = widened(input), input._layout.shape[:2]
+    places, members = reduction_of("group_norm", input, range(2, input.ndim)), channels // groups
+    # Each member of a small group works out its mean, so that loops need not split at groups.
+    copies = members if members <= _SMALL_GROUP else 1
+    within = reduction("group_norm", (batch, groups, copies, members), 3)
 
     def mean(terms: Node) -> Node:
-        return members.mean(build.reshape(places.mean(terms), (batch, *split)))
+        means = build.reshape(places.mean(terms), (batch, groups, 1, members))
+        means = within.mean(build.expand(means, (batch, groups, copies, members)))
+        return places.spread(build.expand(means, (batch, groups, members)))
 
-    def spread(of_groups: Node) -> Node:
-        repeated = build.expand(members.spread(of_groups), (batch, *split))
-        return build.reshape(repeated, places.kept_shape)
-
-    centred = apply("sub", x, spread(mean(x)))
-    scale = _inverse_deviation(mean(apply("mul", centred, centred)), eps)
-    return apply("mul", centred, spread(scale))
+    centred = apply("sub", x, mean(x))
+    return apply("mul", centred, _inverse_deviation(mean(apply("mul", centred, centred)), eps))
 
 
 @op(method=False)
@@ -205,7 +213,7 @@ def instance_norm(
     if running_mean is not None or running_var is not None:
         statistics = {"running_mean": running_mean, "running_var": running_var}
         _check_parameters("instance_norm", input, shape[1:2], **statistics)
-        over = reduction("instance_norm", shape, range(2, len(shape)))
+        over = reduction_of("instance_norm", input, range(2, len(shape)))
         mean, squares = moments(widened(input), over)
         unbiased = apply("div", squares, const(over.length - 1, dtypes.float64))
         samples = reduction("instance_norm", shape[:2], 0)
@@ -250,7 +258,7 @@ def batch_norm(
 
 
 def _within_channels(input: Tensor) -> Reduction:
-    return reduction("batch_norm", input._layout.shape, (0, *range(2, input.ndim)))
+    return reduction_of("batch_norm", input, (0, *range(2, input.ndim)))
 
 
 @recipe(tensors=5)

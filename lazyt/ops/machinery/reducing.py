@@ -5,10 +5,11 @@ from math import prod
 from typing import Any, NamedTuple
 
 from lazyt.core.arguments import are_plain_ints, as_dtype, normalize_dim, normalize_dims
+from lazyt.core.layout import inverse
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import MEMO_SIZE, Axes, Node, Shape, build
+from lazyt.ir.graph import MEMO_SIZE, Axes, Node, Shape, View, build
 from lazyt.ir.graph.build import apply
 
 Dims = int | tuple[int, ...] | list[int] | None
@@ -21,10 +22,15 @@ class Reduction(NamedTuple):
     length: int  # how many elements each result combines
     kept_shape: Shape  # the input's shape, with 1 on each reduced axis
     shape: Shape  # the result's
+    order: Axes | None = None  # of the input's axes in memory, unless that is row-major
 
     def combine(self, name: str, x: Node) -> Node:
         """`x` reduced by add, mul, max or min, without the reduced axes."""
-        return build.reduce(name, x, self.axes) if self.axes else apply("copy", x)
+        if not self.axes:
+            return apply("copy", x)
+        if self.order and not isinstance(x.op, View):  # a sum runs along what its terms' views show
+            x = build.permute(apply("copy", build.permute(x, self.order)), inverse(self.order))
+        return build.reduce(name, x, self.axes)
 
     def mean(self, x: Node) -> Node:
         return apply("div", self.combine("add", x), build.const(self.length, x.op.dtype))
@@ -43,6 +49,13 @@ def reduction(name: str, shape: Shape, dim: Any, keepdim: bool = False) -> Reduc
     if not (dim is None or type(dim) is int or are_plain_ints(dim)):
         dim = normalize_dims(name, dim, len(shape))
     return _reduction(name, shape, dim, bool(keepdim))
+
+
+def reduction_of(name: str, input: Tensor, dim: Any, keepdim: bool = False) -> Reduction:
+    """For terms that are computed from the input, and so are best taken in its order."""
+    layout = input._layout
+    over = reduction(name, layout.shape, dim, keepdim)
+    return over._replace(order=layout.order) if layout.order else over
 
 
 @lru_cache(maxsize=MEMO_SIZE)
