@@ -96,6 +96,39 @@ def test_a_products_rows_are_chosen_from_within_its_tile():
     assert max(product.jams.values()) > 2
 
 
+@pytest.mark.parametrize("name", ["sum", "amax", "count_nonzero"])
+def test_a_reduction_in_any_order_runs_along_memory(name):
+    a = np.arange(4 * 9 * 10 * 64).reshape(4, 9, 10, 64) % 1001
+    found = getattr(lt.tensor(a).movedim(-1, 1), name)((1, 2, 3))
+    (fold,) = only_schedule(found).stage.of_kind("fold")
+    assert len(fold.detail.loops) == 1
+    assert found.tolist() == getattr(np, name)(a, (1, 2, 3)).tolist()
+
+
+def test_each_part_of_a_stack_is_read_once():
+    (a, x), (b, y) = data(100, 200), data(100, 200, seed=1)
+    stacked = lt.stack([x, y, x * 2])
+    nest = only_schedule(stacked).nest
+    assert [var.extent for var, _ in nest.spans] == [1, 1, 1]
+    np.testing.assert_array_equal(stacked.numpy(), np.stack([a, b, a * 2]))
+
+
+def test_pixels_that_are_padded_or_joined_whole_make_one_row():
+    a = (np.arange(90 * 80 * 3) % 251).astype(np.uint8).reshape(90, 80, 3)
+    x, widths = lt.tensor(a), ((1, 0), (4, 5), (0, 0))
+    pairs = [(lt.pad(x, widths), np.pad(a, widths)), (lt.cat([x, x], 1), np.hstack([a, a]))]
+    for found, expected in pairs:
+        assert only_schedule(found).stage.loops[-1].extent == expected[0].size
+        np.testing.assert_array_equal(found.numpy(), expected)
+
+
+def test_a_depthwise_convolution_of_small_planes_has_vectors_along_their_rows():
+    (_, x), (_, w) = data(2, 96, 7, 7), data(96, 1, 5, 5)
+    product = kernels(F.conv2d(x, w, padding=2, groups=96))[-1].schedules[-1]
+    assert product.lanes == {product.stage.loops[-1]: 4}
+    assert product.stage.loops[-1].extent == 7
+
+
 def test_a_short_reduction_unrolls():
     _, x = data(20000, 3)
     assert not only_schedule(x.sum(1)).stage.of_kind("fold")

@@ -52,14 +52,15 @@ def sorting_indices(x: Node, axis: int, descending: bool = False) -> Node:
         return _by_routine("sort", ORDER_OF_SHORT_ROWS, x, axis, x.shape[axis], options=options)
     if x.dtype.itemsize == 1 and x.shape[axis] >= SHORTEST_SORTED_BY_COUNTING:
         return _by_routine("sort", ORDER_OF_BYTES, x, axis, x.shape[axis], options=options)
-    if len(x.shape) > 3:  # NumPy sorts only up to 32 dimensions
-        blocks = build.reshape(x, (prod(x.shape[:axis]), x.shape[axis], prod(x.shape[axis + 1 :])))
-        return build.reshape(sorting_indices(blocks, 1, descending), x.shape)
-    result = [(x.shape, dtypes.int64)]
+    # A kernel turns the rows faster than NumPy gathers them, and NumPy stops at 32 dimensions.
+    turned = move_axis(x, axis, len(x.shape) - 1)
+    rows = build.reshape(turned, (prod(turned.shape[:-1]), x.shape[axis]))
+    result = [(rows.shape, dtypes.int64)]
     if x.dtype.itemsize > 4 or x.shape[axis] > 1 << 32:
-        return build.call("sort", _stable_argsort, [_wide_key(x, descending)], result, (axis,))[0]
-    [ordered] = build.call("sort", np.sort, [_packed(x, axis, descending)], result, (axis,))
-    return apply("and", ordered, literal(_LOW_HALF, dtypes.int64))
+        [order] = build.call("sort", _stable_argsort, [_wide_key(rows, descending)], result)
+    else:
+        order = _index_in(build.call("sort", np.sort, [_packed(rows, 1, descending)], result)[0])
+    return move_axis(build.reshape(order, turned.shape), len(x.shape) - 1, axis)
 
 
 def sorted_values(x: Node, axis: int) -> Node:
@@ -128,25 +129,26 @@ def _index_in(packed: Node) -> Node:
     return apply("and", packed, literal(_LOW_HALF, dtypes.int64))
 
 
-def _stable_argsort(keys: np.ndarray, axis: int) -> list[np.ndarray]:
+def _stable_argsort(keys: np.ndarray) -> list[np.ndarray]:
     """Like the packed case, with as many of each key's leading bits as leave room for the index."""
     if keys.size == 0:
         return [keys]
-    length, least = keys.shape[axis], keys.min()
+    length, least = keys.shape[1], keys.min()
     bits = (length - 1).bit_length()
     dropped = max((int(keys.max()) - int(least)).bit_length() + bits - 64, 0)
     packed = (keys - least).view(np.uint64)
-    packed >>= dropped
+    if dropped:
+        packed >>= dropped
     packed <<= bits
-    packed |= np.arange(length, dtype=np.uint64).reshape(-1, *[1] * (keys.ndim - axis - 1))
-    packed.sort(axis)
+    packed |= np.arange(length, dtype=np.min_scalar_type(length))
+    packed.sort()
+    may_be_wrong = dropped and (packed[:, 1:] ^ packed[:, :-1]).min(initial=1 << bits) < 1 << bits
     packed &= (1 << bits) - 1
     order = packed.view(np.int64)
-    if dropped:  # a merge sort finishes what is nearly in order in about one pass
-        nearly = np.moveaxis(np.take_along_axis(keys, order, axis), axis, -1)
-        if (nearly[..., 1:] < nearly[..., :-1]).any():
-            rest = np.moveaxis(np.argsort(nearly, kind="stable"), -1, axis)
-            order = np.take_along_axis(order, rest, axis)
+    if may_be_wrong:  # a merge sort finishes what is nearly in order in about one pass
+        nearly = np.take_along_axis(keys, order, 1)
+        if (nearly[:, 1:] < nearly[:, :-1]).any():
+            order = np.take_along_axis(order, np.argsort(nearly, kind="stable"), 1)
     return [order]
 
 

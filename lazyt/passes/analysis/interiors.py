@@ -14,18 +14,17 @@ from lazyt.passes.analysis import costs
 from lazyt.target import Target
 
 
-def clean_parts(sinks: Sequence[Value], var: Var, target: Target, finest: int = 16) -> list[Var]:
+def clean_parts(sinks: Sequence[Value], var: Var, target: Target, shortest: int = 0) -> list[Var]:
     """The sizeable parts of the loop in which no pad or concat test depends on it.
 
-    None is shorter than the loop over `finest`. There are none if the whole loop is like that, or
-    too little of it.
+    There are none if the whole loop is like that, or too little of it.
     """
     values, tuning = stages.in_order(sinks), target.tuning
     edges = [
         (index, v.kind == Kind.TEST) for v in values for index in v.indices if var in v.variables
     ]
     edges = [(index, is_test) for index, is_test in edges if is_test or any(index.bends())]
-    shortest = max(2, typical(var.extent) // finest)
+    shortest = shortest or max(2, typical(var.extent) // 16)
     parts, pending = list[Var](), [var]
     while pending and len(parts) + len(pending) < 8 * tuning.most_parts:
         part = pending.pop()

@@ -24,15 +24,34 @@ def fix_order(roots: list[Node], target: Target) -> list[Node]:
     def ordered(node: Node) -> Node:
         node = _as_product(node)
         op = node.op
-        if op.dtype.kind not in "fc" or any(0 in source.shape for source in node.inputs):
+        if any(0 in source.shape for source in node.inputs):
             return node
-        if isinstance(op, graph.Contract):
+        is_inexact = op.dtype.kind in "fc"
+        if isinstance(op, graph.Contract) and is_inexact:
             return build.changed(node, order=_of_product(node, op, target))
-        if isinstance(op, graph.Reduce) and op.name in ("add", "mul"):
+        if not isinstance(op, graph.Reduce) or op.name.startswith("arg"):
+            return node
+        if is_inexact and op.name in ("add", "mul"):
             return build.changed(node, order=_of_sum(node.inputs[0], op, target))
-        return node
+        return _along_memory(node, op)
 
     return graph.rewrite(roots, ordered)
+
+
+def _along_memory(node: Node, op: graph.Reduce) -> Node:
+    """Any order gives this result, so it takes that of the array which its terms come from."""
+    term = below = node.inputs[0]
+    while isinstance(below.op, graph.Map) and op.axes[1:] and below.shape == term.shape:
+        below = max(below.inputs, key=lambda source: source.shape == term.shape)
+    if not op.axes[1:] or below.shape != term.shape:
+        return node
+    strides, (_, summed) = strides_of(below), _long_axes(term.shape, op.axes)
+    moved = dict(zip(summed, _outermost_first(summed, strides), strict=True))
+    return build.node(op, build.permute(term, [moved.get(k, k) for k in range(len(term.shape))]))
+
+
+def _outermost_first(axes: list[int], strides: Strides) -> list[int]:
+    return sorted(axes, key=lambda axis: -strides[axis] if strides[axis] > 0 else -(1 << 62))
 
 
 def _as_product(node: Node) -> Node:
@@ -87,7 +106,7 @@ def _of_sum(source: Node, op: graph.Reduce, target: Target) -> Order | None:
     kept, summed = _long_axes(x.shape, op.axes)
     if not summed:
         return None
-    summed.sort(key=lambda axis: -x.strides[axis] if x.strides[axis] > 0 else -(1 << 62))
+    summed = _outermost_first(summed, x.strides)
     across = x.row_across(kept, summed, tuning.least_columns)
     is_pairs = graph.is_pairwise(source) and _runs_across_pairs(x, kept, summed, target)
     loops = None if across or is_pairs else _with_long_last_loop(x, summed, tuning.short_fold)

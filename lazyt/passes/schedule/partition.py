@@ -84,13 +84,14 @@ class _Nester:
 
     def parts(self, sinks: list[Value], var: Var, is_vector: bool) -> list[Var]:
         if is_vector:
-            finest = 16 * (8 if self.is_large else 1)
-            return clean_parts(sinks, var, self.target, finest) or [var]
+            shortest = max(2, var.extent // 128) if self.is_large else 0
+            return clean_parts(sinks, var, self.target, shortest) or [var]
         if not self.schedule.is_tuned or var.is_open:
             return [var]
         # Worth it only if whole parts then skip work, as in a concat or a wide border.
         tests = [value for value in stages.in_order(sinks) if value.kind == Kind.TEST]
-        parts = clean_parts(tests, var, self.target)
+        may_be_stack = var.extent <= self.tuning.most_parts
+        parts = clean_parts(tests, var, self.target, 1 if may_be_stack else 0)
         is_covered = sum(part.extent for part in parts) == var.extent
         is_small = len(parts) * len(stages.in_order(sinks)) < self.tuning.most_copied / 2
         return parts if is_covered and is_small else [var]

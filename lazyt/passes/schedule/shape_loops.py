@@ -16,9 +16,10 @@ from itertools import pairwise, product
 
 from lazyt.ir.index import ZERO, Bend, Bending, Index, Var, fixed, whole
 from lazyt.ir.loops import Boxes, Schedule, Step, each_schedule, stages
-from lazyt.ir.loops.stages import Kind, Rewriter, Value
+from lazyt.ir.loops.stages import Kind, Rewriter, Stage, Value
 from lazyt.ir.symbolic import divides, is_open, typical
 from lazyt.passes.analysis import costs
+from lazyt.passes.analysis.register_tiles import product_of
 from lazyt.target import Target
 from lazyt.target.tuning import Tuning
 
@@ -140,6 +141,8 @@ def _unroll(schedule: Schedule, tuning: Tuning) -> Schedule | None:
     addresses = [value.indices[0] for value in values if value.kind in costs.ACCESSES]
     is_busy = costs.instructions(stage.stores) > 2 * tuning.small_loop
     longest = tuning.small_loop if is_busy else tuning.tiny_loop
+    if _has_short_vectors(stage, tuning):
+        return None
     for var in reversed(stage.loops):
         others = [other for other in stage.loops if other != var]
         if not others or var.is_open or var.extent > longest:
@@ -157,6 +160,19 @@ def _unroll(schedule: Schedule, tuning: Tuning) -> Schedule | None:
             stores = [store for copy in copies for store in copy]
             return replace(schedule, stage=replace(stage, loops=others, stores=stores))
     return None
+
+
+def _has_short_vectors(stage: Stage, tuning: Tuning) -> bool:
+    """Whether a convolution's rows fill a short vector, where the loop around would gather."""
+    product = product_of(stage.stores)
+    if not (product and product.detail.loops[1:] and stage.loops[1:]):
+        return False
+    *_, outer, last = stage.loops
+    if typical(last.extent) < tuning.tiny_loop:
+        return False
+    loads = [value for value in stages.in_order(product.args) if value.kind == Kind.LOAD]
+    strides = [(load.indices[0].stride(last), load.indices[0].stride(outer)) for load in loads]
+    return any(own in (1, 2) and around for own, around in strides)
 
 
 def _unrolled(value: Value, rewriter: Rewriter, tuning: Tuning) -> Value | None:
