@@ -67,6 +67,8 @@ def _attention(
     enable_gqa: bool,
 ) -> Node:
     q, k, v = _operands(query, key, value, enable_gqa)
+    if is_causal and mask is None and 0 < q.shape[-2] < k.shape[-2]:  # no row sees the others
+        k, v = (build.slice_axis(x, len(x.shape) - 2, 0, q.shape[-2]) for x in (k, v))
     keys = k.shape[-2]
     is_long = mask is None and min(q.shape[-2], keys) >= _FEWEST_FOR_BLOCKS
     if is_long and keys >= _FEWEST_FOR_PANELS:

@@ -6,7 +6,7 @@ from math import inf, prod
 from typing import Any
 
 from lazyt.core.arguments import as_int
-from lazyt.core.layout import suggested_order
+from lazyt.core.layout import channels_last_order, suggested_order
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
 from lazyt.ir.graph import Node, Shape, build
@@ -19,6 +19,7 @@ from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import (
     is_nan,
     positions,
+    reduction,
     replace_where,
     require_kind,
     widened,
@@ -368,5 +369,9 @@ def _adaptive_means(input: Tensor, rank: int, size: OutputSize) -> Node:
         else:
             start, end = _adaptive_bounds(positions(tuple(counts), axis), length, count)
             divisor = apply("mul", divisor, apply("sub", end, start))
-    totals = _pool("add", _adaptive_windows(counts, x, 0), rank)
+    patches = _adaptive_windows(counts, x, 0)
+    over = reduction(name, patches.shape, range(-rank, 0))
+    if input.ndim == rank + 2 and suggested_order(input._layout):
+        over = over._replace(order=channels_last_order(len(patches.shape)))
+    totals = over.combine("add", patches)
     return build.cast(apply("div", totals, build.cast(divisor, x.dtype)), input.dtype)
