@@ -151,3 +151,14 @@ def test_rows_of_a_huge_table_are_stored_through_the_cache(monkeypatch):
     table, ids = data(16_384, 256), data(512, dtype=np.int64)
     streams = [kernels(y)[-1].schedules[-1].streams for y in (table[ids], -table)]
     assert streams == [False, True]
+
+
+def test_causal_attention_reads_no_key_beyond_its_last_row():
+    rng = np.random.default_rng(0)
+    q, k = (lt.tensor(rng.standard_normal((2, rows, 16), np.float32)) for rows in (30, 900))
+    found = F.scaled_dot_product_attention(q, k, k, is_causal=True)
+    loops = [var for kernel in kernels(found) for stage in kernel.stages for var in stage.loops]
+    assert max(var.extent for var in loops) < 900
+    mask = lt.ones(30, 900, dtype=lt.bool).tril()
+    expected = F.scaled_dot_product_attention(q, k, k, mask)
+    np.testing.assert_allclose(found.numpy(), expected.numpy(), atol=1e-5)

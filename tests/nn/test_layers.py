@@ -189,3 +189,10 @@ def test_resizing_gives_the_same_with_channels_last(mode):
     last, first = (F.interpolate(each, (18, 7), mode=mode) for each in (x, x.contiguous()))
     assert last.is_contiguous(memory_format=lt.channels_last)
     assert last.tolist() == first.tolist()
+
+
+@pytest.mark.parametrize("size", [1, 2, (3, 5)])
+def test_adaptive_pooling_with_channels_last(size):
+    x = normal(2, 19, 23, 20)[1].movedim(-1, 1)
+    last, first = (F.adaptive_avg_pool2d(each, size) for each in (x, x.contiguous()))
+    assert_close(last, first.numpy())

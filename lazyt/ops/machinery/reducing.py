@@ -5,7 +5,6 @@ from math import prod
 from typing import Any, NamedTuple
 
 from lazyt.core.arguments import are_plain_ints, as_dtype, normalize_dim, normalize_dims
-from lazyt.core.layout import inverse
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
 from lazyt.ir.dtypes import DType
@@ -28,9 +27,12 @@ class Reduction(NamedTuple):
         """`x` reduced by add, mul, max or min, without the reduced axes."""
         if not self.axes:
             return apply("copy", x)
-        if self.order and not isinstance(x.op, View):  # a sum runs along what its terms' views show
-            x = build.permute(apply("copy", build.permute(x, self.order)), inverse(self.order))
-        return build.reduce(name, x, self.axes)
+        if not self.order or isinstance(x.op, View):  # which shows its own order
+            return build.reduce(name, x, self.axes)
+        terms = apply("copy", build.permute(x, self.order))
+        total = build.reduce(name, terms, sorted(map(self.order.index, self.axes)))
+        kept = [axis for axis in self.order if axis not in self.axes]
+        return build.permute(total, list(map(kept.index, sorted(kept))))
 
     def mean(self, x: Node) -> Node:
         return apply("div", self.combine("add", x), build.const(self.length, x.op.dtype))

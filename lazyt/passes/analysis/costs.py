@@ -19,7 +19,7 @@ from lazyt.ir.loops.stages import (
     terms_of,
 )
 from lazyt.ir.scalar_ops import SCALAR_OPS
-from lazyt.ir.symbolic import least, typical, typical_size
+from lazyt.ir.symbolic import UNBOUNDED, least, typical, typical_size
 from lazyt.target import Target
 
 FREE = frozenset({Kind.SCALAR, Kind.LITERAL, Kind.AFTER, Kind.FOLD})
@@ -127,8 +127,9 @@ def inner_stride(address: Index, var: Var) -> int | None:
 
 
 def distance(address: Index, var: Var) -> int:
-    """Roughly how far the address moves with each step of `var`, or 0 if that is irregular."""
-    return abs(inner_stride(address, var) or typical(address.step(var) or 0))
+    """Roughly how far the address moves with each step of `var`. An irregular step is far."""
+    step = inner_stride(address, var) or address.step(var)
+    return UNBOUNDED if step is None else abs(typical(step))
 
 
 def address_of(access: Value) -> Index:
