@@ -9,8 +9,9 @@ from lazyt.core.arguments import as_int, as_ints, normalize_dim
 from lazyt.core.layout import Layout
 from lazyt.core.tensor import Tensor
 from lazyt.ir import dtypes
-from lazyt.ir.graph import MEMO_SIZE
 from lazyt.ops.machinery.define import op
+
+_MOST_MEMOISED = 1024  # slices of one tensor
 
 Pieces = tuple[Tensor, ...]
 Where = int | Sequence[int] | Tensor | None
@@ -157,6 +158,6 @@ def unbind(input: Tensor, dim: int = 0) -> Pieces:
     """Every slice along a dimension, without that dimension."""
     layout, axis = input._layout, input._axis("unbind", dim)
     if layout.numel and input.is_realized:
-        is_few = layout.shape[axis] <= MEMO_SIZE
+        is_few = layout.shape[axis] <= _MOST_MEMOISED
         return input._views_at((_slices if is_few else _slices.__wrapped__)(layout, axis))
     return tuple([input._alias(rules.selected(layout, axis, i)) for i in range(layout.shape[axis])])
