@@ -196,3 +196,13 @@ def test_adaptive_pooling_with_channels_last(size):
     x = normal(2, 19, 23, 20)[1].movedim(-1, 1)
     last, first = (F.adaptive_avg_pool2d(each, size) for each in (x, x.contiguous()))
     assert_close(last, first.numpy())
+
+
+@pytest.mark.parametrize(("side", "length", "stride"), [(7, 14, 1), (5, 7, 1), (5, 37, 2)])
+def test_a_large_depthwise_convolution(side, length, stride):
+    (a, x), (w, weight) = normal(4, 300, length, length), normal(300, 1, side, side)
+    padded = np.pad(a, ((0, 0), (0, 0), (side // 2,) * 2, (side // 2,) * 2))
+    patches = sliding_window_view(padded, (side, side), (2, 3))[:, :, ::stride, ::stride]
+    expected = np.einsum("ncyxij,cij->ncyx", patches, w[:, 0].astype(np.float64))
+    result = F.conv2d(x, weight, None, stride, side // 2, groups=300)
+    np.testing.assert_allclose(result.numpy(), expected, atol=2e-5)

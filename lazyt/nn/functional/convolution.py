@@ -133,6 +133,8 @@ def _convolve(
     is_across = order or (groups == 1 and _suits_vectors_of_filters(w.shape, batch, extent))
     kept = f"n{places}{group}o" if is_across else f"n{group}o{places}"
     summed = f"c{taps}" if order is None else f"{taps}c"
+    if filters == groups and order is None:  # neighbouring rows then share a column's loads
+        summed = f"c{taps[-1]}{taps[:-1]}"
     labels = f"n{group}c{places}{taps}"
     result = contract_by_label(w, f"{group}oc{taps}", patches, labels, kept, summed)
     if bias is not None:

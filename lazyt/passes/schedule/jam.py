@@ -77,7 +77,8 @@ def _independent_sums(
     before = loops[: loops.index(vector)][-1:]
     free = [var for var in before if var not in product.indices[0].variables and not var.is_open]
     wanted = target.tuning.busy_chains // -(-lanes * itemsize // target.vector_bytes)
-    jams = {var: min(wanted, schedule.fewest_steps(var)) for var in free}
+    rounds = {var: -(-schedule.fewest_steps(var) // max(wanted, 1)) for var in free}
+    jams = {var: -(-schedule.fewest_steps(var) // rounds[var]) for var in free}
     return _with(schedule, jams, {vector: lanes})
 
 

@@ -34,6 +34,10 @@ def _narrowed(sinks: list[Value], var: Var, part: Var) -> list[Value]:
     return sinks if part == var else Rewriter().copy(sinks, {var: part.index})
 
 
+def _loads(sinks: list[Value]) -> int:
+    return sum(value.kind == Kind.LOAD for value in stages.in_order(sinks))
+
+
 class _Nester:
     def __init__(self, schedule: Schedule, target: Target) -> None:
         self.schedule, self.stage = schedule, schedule.stage
@@ -172,8 +176,8 @@ class _Nester:
         flush_every = order.flush_every if order and order.flush_at == depth else 0
         loop = Loop(var, bounds, [], flush_every=flush_every)
         if var != vector:
-            if vector is None and self.is_worth_unrolling(loop, folds):
-                return self.unrolled(loop, terms, in_vector)
+            if vector is None and (steps := self.steps_to_unroll(loop, terms, folds)) > 1:
+                return self.unrolled(loop, terms, steps, in_vector)
             return replace(loop, spans=[Span(var, inside(terms))])
         is_free = not order and not any(fold.detail.finds_position for fold in folds)
         parts = (is_free and clean_parts(terms, var, self.target)) or [var]
@@ -194,20 +198,22 @@ class _Nester:
         )
         return loop if self.spans_suffice(loop) else replace(loop, rest=inside(terms))
 
-    def is_worth_unrolling(self, loop: Loop, folds: list[Value]) -> bool:
-        """Whether a product's counting would take a noticeable share of the CPU's slots."""
-        steps = self.tuning.product_unroll
+    def steps_to_unroll(self, loop: Loop, terms: list[Value], folds: list[Value]) -> int:
+        """Of a product: to count less often, or so that the rows of a window share their loads."""
+        var, steps = loop.var, self.tuning.product_unroll
         is_product = all(fold.detail.is_product for fold in folds) and len(folds) > 2
-        if steps == 1 or not is_product:
-            return False
-        if loop.var != folds[0].detail.loops[-1] or loop.var.is_open:
-            return False
-        lengths = [loop.var.extent, loop.flush_every, *[n for _, n in loop.bounds[0].terms]]
+        if steps == 1 or not is_product or var != folds[0].detail.loops[-1] or var.is_open:
+            return 1
+        if var.extent <= self.tuning.small_loop and self.is_large and loop.bounds == whole(var):
+            loads = [_loads(each) for each in (terms, stages.jammed(terms, var, var.extent)[1])]
+            return (
+                var.extent if 2 * loads[1] < var.extent * loads[0] and not loop.flush_every else 1
+            )
+        lengths = [var.extent, loop.flush_every, *[n for _, n in loop.bounds[0].terms]]
         is_even = not is_open(*lengths) and not any(length % steps for length in lengths)
-        return is_even and loop.var.extent >= 8 * steps
+        return steps if is_even and var.extent >= 8 * steps else 1
 
-    def unrolled(self, loop: Loop, terms: list[Value], in_vector: bool) -> Loop:
-        steps = self.tuning.product_unroll
+    def unrolled(self, loop: Loop, terms: list[Value], steps: int, in_vector: bool) -> Loop:
         first, copies = stages.jammed(terms, loop.var, steps)
         spans = [Span(first, self.block(copies, in_vector))]
         return replace(loop, spans=spans, step=steps, flush_every=loop.flush_every // steps)
