@@ -5,6 +5,7 @@ is time to compile.
 """
 
 import warnings
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -234,3 +235,38 @@ def test_write(statement):
 @pytest.mark.parametrize("statement", FILLS)
 def test_fill(statement):
     require_agreement(statement, SOURCES.keys() - {"expanded"})
+
+
+LAYERS = """
+F.scaled_dot_product_attention(x, x, x)
+F.scaled_dot_product_attention(x, x.contiguous(), x.contiguous(), is_causal=True)
+F.scaled_dot_product_attention(x, x, x[..., :2])
+F.scaled_dot_product_attention(x, x[:1], x[:1])
+F.scaled_dot_product_attention(x, x[..., :2, :, :], x[..., :2, :, :], enable_gqa=True)
+F.scaled_dot_product_attention(x, x, x, T.ones(1, x.shape[-2]))
+F.scaled_dot_product_attention(x, x, x, T.ones(1, 1, x.shape[-2]))
+F.logsigmoid(x)
+F.cross_entropy(x, x[:, 0].long(), reduction="none")
+F.interpolate(x, 3, mode="area")
+pool("max")(x, 2)
+pool("max")(x, 2, return_indices=True)[1]
+pool("avg")(x, 2)
+pool("adaptive_avg")(x, 2)
+pool("adaptive_max")(x, 2)
+pool("adaptive_max")(x, 2, return_indices=True)[1]
+""".strip().splitlines()
+
+
+def strides_of_layer(library, call, order):
+    shape, functional = (2, 4, 6, 8, 4)[: len(order)], library.nn.functional
+    x = library.ones([shape[axis] for axis in order]).permute(np.argsort(order).tolist())
+    names = {"T": library, "F": functional, "x": x}
+    names["pool"] = lambda kind: getattr(functional, f"{kind}_pool{x.ndim - 2}d")
+    return eval(call, names).stride()
+
+
+@pytest.mark.parametrize("call", LAYERS)
+def test_a_layers_result_can_be_viewed_wherever_torchs_can(call):
+    for order in [*permutations(range(3)), *permutations(range(4)), (0, 2, 3, 4, 1)]:
+        expected, actual = (strides_of_layer(library, call, order) for library in (torch, lazyt))
+        assert actual == expected, order

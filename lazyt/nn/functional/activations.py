@@ -189,7 +189,7 @@ def mish(input: Tensor, inplace: bool = False) -> Tensor:
 @op(method=False, out=True)
 def logsigmoid(input: Tensor) -> Tensor:
     """The logarithm of `sigmoid`, computed without underflow."""
-    return _activate("logsigmoid", input, False)
+    return _activate("logsigmoid", input, False).contiguous()  # as torch's is
 
 
 @op(method=False)

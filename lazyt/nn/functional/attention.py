@@ -4,7 +4,7 @@ from math import inf, sqrt
 
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
-from lazyt.ir.graph import Band, Node, build
+from lazyt.ir.graph import Axes, Band, Node, build
 from lazyt.ir.graph.build import apply, const, literal
 from lazyt.nn.functional.dense import fitting
 from lazyt.ops.machinery.define import op
@@ -43,7 +43,8 @@ def scaled_dot_product_attention(
     if not 0 <= dropout_p <= 1:
         raise RuntimeError(f"{ATTENTION}(): dropout_p must be in [0, 1], but got {dropout_p}")
     if not dropout_p:
-        return wrap(_attention(query, key, value, attn_mask, is_causal, scale, enable_gqa))
+        result = _attention(query, key, value, attn_mask, is_causal, scale, enable_gqa)
+        return wrap(result, _result_order(query, key, value, attn_mask, enable_gqa))
     from lazyt.ops.random import rand  # which inference need not load
 
     q, k, v = _operands(query, key, value, enable_gqa)
@@ -54,6 +55,18 @@ def scaled_dot_product_attention(
     kept = apply("div", apply("mul", powers, norm), const(1 - dropout_p, powers.dtype))
     result = matrix_product(ATTENTION, replace_where(dropped, 0, kept), v)
     return wrap(build.cast(result, query.dtype))
+
+
+def _result_order(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, enable_gqa: bool
+) -> Axes | None:
+    """The query's, where torch takes its fused kernel. Scripts count on it to `view` the heads."""
+    q, k, v = query._layout, key._layout, value._layout
+    if not q.order or len(q.shape) != 4 or k.shape != v.shape or len(k.shape) != 4 or not k.numel:
+        return None
+    is_paired = q.shape[0] == k.shape[0] and (enable_gqa or q.shape[1] == k.shape[1])
+    has_dense_rows = q.strides[3] == k.strides[3] == v.strides[3] == 1
+    return q.order if is_paired and has_dense_rows and (mask is None or mask.ndim != 3) else None
 
 
 @recipe(tensors=4)

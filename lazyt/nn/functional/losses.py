@@ -308,7 +308,7 @@ def _of_classes(
     )
     if smoothing:
         losses = losses * (1 - smoothing) + surprise.mean(axis) * smoothing
-    return _reduced(losses.where(counted, 0), mode, weights.where(counted, 0))
+    return _reduced(losses.where(counted, 0), mode, weights.where(counted, 0)).contiguous()
 
 
 def _classes(

@@ -42,7 +42,10 @@ def max_pool1d(
     return_indices: bool = False,
 ) -> Any:
     """The largest element of each window; and on request, its index in the flattened channel."""
-    return _max_pool(input, return_indices, 1, kernel_size, stride, padding, dilation, ceil_mode)
+    geometry = kernel_size, stride, padding, dilation, ceil_mode
+    if return_indices:
+        return _max_pool(input, True, 1, *geometry)
+    return wrap(_maxima(input, 1, *geometry))  # torch's routine for this case is row-major
 
 
 @op(method=False)
@@ -114,7 +117,7 @@ def avg_pool3d(
 ) -> Tensor:
     """The mean of each window."""
     settings = kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override
-    return _pooled(input, 3, _means(input, 3, *settings))
+    return wrap(_means(input, 3, *settings))
 
 
 @op(method=False)
@@ -151,7 +154,7 @@ def adaptive_max_pool2d(
 def adaptive_avg_pool3d(input: Tensor, output_size: OutputSize) -> Tensor:
     """The means of `output_size` windows, which cover the input evenly."""
     _require_channels("adaptive_avg_pool3d", input, output_size)
-    return _pooled(input, 3, _adaptive_means(input, 3, output_size))
+    return wrap(_adaptive_means(input, 3, output_size))
 
 
 @op(method=False)
@@ -160,7 +163,8 @@ def adaptive_max_pool3d(
 ) -> Any:
     """The largest elements of `output_size` windows, which cover the input evenly."""
     _require_channels("adaptive_max_pool3d", input, output_size)
-    return _max_pool(input, return_indices, 3, output_size)
+    values = wrap(_maxima(input, 3, output_size))
+    return (values, wrap(_places_of_maxima(input, 3, output_size))) if return_indices else values
 
 
 def _require_channels(name: str, input: Tensor, size: OutputSize) -> None:
@@ -169,7 +173,12 @@ def _require_channels(name: str, input: Tensor, size: OutputSize) -> None:
 
 
 def _pooled(input: Tensor, rank: int, result: Node) -> Tensor:
-    return wrap(result, suggested_order(input._layout) if input.ndim == rank + 2 else None)
+    """It keeps channels last. Of torch's 3-d pools, only `max_pool3d` does."""
+    if input.ndim != rank + 2:
+        return wrap(result)
+    if rank == 1:
+        return wrap(result, (0, 2, 1) if input._layout.order == (0, 2, 1) else None)
+    return wrap(result, suggested_order(input._layout))
 
 
 def _pool(combiner: str, patches: Node, rank: int) -> Node:
