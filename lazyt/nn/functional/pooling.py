@@ -9,7 +9,7 @@ from lazyt.core.arguments import as_int
 from lazyt.core.layout import channels_last_order, suggested_order
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
-from lazyt.ir.graph import Node, Shape, build
+from lazyt.ir.graph import Axes, Node, Shape, build
 from lazyt.ir.graph.build import apply, const, literal
 from lazyt.nn.functional.windows import Sizes, Sweep, require_images, sweeps_of, windows
 from lazyt.ops.machinery.define import op
@@ -43,9 +43,8 @@ def max_pool1d(
 ) -> Any:
     """The largest element of each window; and on request, its index in the flattened channel."""
     geometry = kernel_size, stride, padding, dilation, ceil_mode
-    if return_indices:
-        return _max_pool(input, True, 1, *geometry)
-    return wrap(_maxima(input, 1, *geometry))  # torch's routine for this case is row-major
+    order = _kept_order(input, 1) if return_indices else None  # torch has a routine for each
+    return _max_pool(input, order, return_indices, 1, *geometry)
 
 
 @op(method=False)
@@ -59,7 +58,8 @@ def max_pool2d(
     return_indices: bool = False,
 ) -> Any:
     """The largest element of each window; and on request, its index in the flattened channel."""
-    return _max_pool(input, return_indices, 2, kernel_size, stride, padding, dilation, ceil_mode)
+    geometry = kernel_size, stride, padding, dilation, ceil_mode
+    return _max_pool(input, _kept_order(input, 2), return_indices, 2, *geometry)
 
 
 @op(method=False)
@@ -73,7 +73,8 @@ def max_pool3d(
     return_indices: bool = False,
 ) -> Any:
     """The largest element of each window; and on request, its index in the flattened channel."""
-    return _max_pool(input, return_indices, 3, kernel_size, stride, padding, dilation, ceil_mode)
+    geometry = kernel_size, stride, padding, dilation, ceil_mode
+    return _max_pool(input, _kept_order(input, 3), return_indices, 3, *geometry)
 
 
 @op(method=False)
@@ -87,7 +88,7 @@ def avg_pool1d(
 ) -> Tensor:
     """The mean of each window."""
     settings = kernel_size, stride, padding, ceil_mode, count_include_pad, None
-    return _pooled(input, 1, _means(input, 1, *settings))
+    return wrap(_means(input, 1, *settings), _kept_order(input, 1))
 
 
 @op(method=False, out=True)
@@ -102,7 +103,7 @@ def avg_pool2d(
 ) -> Tensor:
     """The mean of each window."""
     settings = kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override
-    return _pooled(input, 2, _means(input, 2, *settings))
+    return wrap(_means(input, 2, *settings), _kept_order(input, 2))
 
 
 @op(method=False, out=True)
@@ -123,7 +124,7 @@ def avg_pool3d(
 @op(method=False)
 def adaptive_avg_pool1d(input: Tensor, output_size: OutputSize) -> Tensor:
     """The means of `output_size` windows, which cover the input evenly."""
-    return _pooled(input, 1, _adaptive_means(input, 1, output_size))
+    return wrap(_adaptive_means(input, 1, output_size), _kept_order(input, 1))
 
 
 @op(method=False)
@@ -131,14 +132,14 @@ def adaptive_max_pool1d(
     input: Tensor, output_size: OutputSize, return_indices: bool = False
 ) -> Any:
     """The largest elements of `output_size` windows, which cover the input evenly."""
-    return _max_pool(input, return_indices, 1, output_size)
+    return _max_pool(input, _kept_order(input, 1), return_indices, 1, output_size)
 
 
 @op(method=False)
 def adaptive_avg_pool2d(input: Tensor, output_size: OutputSize) -> Tensor:
     """The means of `output_size` windows, which cover the input evenly."""
     _require_channels("adaptive_avg_pool2d", input, output_size)
-    return _pooled(input, 2, _adaptive_means(input, 2, output_size))
+    return wrap(_adaptive_means(input, 2, output_size), _kept_order(input, 2))
 
 
 @op(method=False)
@@ -147,7 +148,7 @@ def adaptive_max_pool2d(
 ) -> Any:
     """The largest elements of `output_size` windows, which cover the input evenly."""
     _require_channels("adaptive_max_pool2d", input, output_size)
-    return _max_pool(input, return_indices, 2, output_size)
+    return _max_pool(input, _kept_order(input, 2), return_indices, 2, output_size)
 
 
 @op(method=False)
@@ -163,8 +164,7 @@ def adaptive_max_pool3d(
 ) -> Any:
     """The largest elements of `output_size` windows, which cover the input evenly."""
     _require_channels("adaptive_max_pool3d", input, output_size)
-    values = wrap(_maxima(input, 3, output_size))
-    return (values, wrap(_places_of_maxima(input, 3, output_size))) if return_indices else values
+    return _max_pool(input, None, return_indices, 3, output_size)
 
 
 def _require_channels(name: str, input: Tensor, size: OutputSize) -> None:
@@ -172,13 +172,13 @@ def _require_channels(name: str, input: Tensor, size: OutputSize) -> None:
         raise ValueError(f"{name}(): size {list(input.shape)} has no channels to pool to {size}")
 
 
-def _pooled(input: Tensor, rank: int, result: Node) -> Tensor:
-    """It keeps channels last. Of torch's 3-d pools, only `max_pool3d` does."""
+def _kept_order(input: Tensor, rank: int) -> Axes | None:
+    """Channels last, if the input has them so. Of torch's 3-d pools, only `max_pool3d` keeps it."""
     if input.ndim != rank + 2:
-        return wrap(result)
+        return None
     if rank == 1:
-        return wrap(result, (0, 2, 1) if input._layout.order == (0, 2, 1) else None)
-    return wrap(result, suggested_order(input._layout))
+        return input._layout.order if input._layout.order == channels_last_order(3) else None
+    return suggested_order(input._layout)
 
 
 def _pool(combiner: str, patches: Node, rank: int) -> Node:
@@ -230,12 +230,14 @@ def _with_partial_windows(sweeps: list[Sweep], shape: Shape) -> list[Sweep]:
     return extended
 
 
-def _max_pool(input: Tensor, return_indices: bool, rank: int, *geometry: Any) -> Any:
+def _max_pool(
+    input: Tensor, order: Axes | None, return_indices: bool, rank: int, *geometry: Any
+) -> Any:
     """`geometry` is an adaptive pool's output size, or a kernel and all that goes with it."""
-    values = _pooled(input, rank, _maxima(input, rank, *geometry))
+    values = wrap(_maxima(input, rank, *geometry), order)
     if not return_indices:
         return values
-    return values, _pooled(input, rank, _places_of_maxima(input, rank, *geometry))
+    return values, wrap(_places_of_maxima(input, rank, *geometry), order)
 
 
 def _cutter(input: Tensor, rank: int, *geometry: Any) -> Cutter:
