@@ -67,6 +67,7 @@ def test_an_elementwise_call_records_the_same_at_a_new_size_without_its_formula(
                 got, wanted = seasoned(*operands), Recipes(rule)(*operands)
                 assert (got.shape, got.stride()) == (wanted.shape, wanted.stride())
                 assert flatten([got._read()])[1:3] == flatten([wanted._read()])[1:3]
-    calls.clear()
-    seasoned(lt.ones(11, 13, dtype=dtype), lt.ones(11, 13, dtype=dtype))
+    for rows in (3, 4, 5, 11):
+        calls.clear()
+        seasoned(lt.ones(rows, 13, dtype=dtype), lt.ones(rows, 13, dtype=dtype))
     assert not calls

@@ -9,14 +9,15 @@ Nodes have no strides: in memory, every node is dense and row-major.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
-from functools import cache, lru_cache
-from itertools import count
+from functools import cache, cached_property, lru_cache
+from itertools import count, islice
 from math import prod
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from lazyt.ir.dtypes import DType, float64
 from lazyt.ir.order import Order
 from lazyt.ir.symbolic import Symbolic
+from lazyt.ir.traced import Traced
 
 Shape = tuple[int, ...]
 Axes = tuple[int, ...]
@@ -24,6 +25,8 @@ Axes = tuple[int, ...]
 # For memos that are keyed by sizes. A loop over new sizes fills them, and larger ones would then
 # crowd the CPU's cache and set off full collections of Python's heap, each worth a thousand steps.
 MEMO_SIZE = 256
+
+_NUMBERS = (int, Symbolic, Traced)
 
 _new = object.__new__
 
@@ -48,6 +51,7 @@ class _Interned(type):
     def __init__(cls: Any, *definition: Any) -> None:
         super().__init__(*definition)
         cls._names = [field.name for field in fields(dataclass(eq=False)(cls))]
+        cls._defaults = tuple([field.default for field in fields(cls)])
         cls._open_places = [place for place, name in enumerate(cls._names) if name in cls.OPEN]
 
     @lru_cache(maxsize=3 * MEMO_SIZE)  # noqa: B019
@@ -55,6 +59,7 @@ class _Interned(type):
         if type(values[0]) is not tuple:  # a Size equals its tuple, so both get this instance
             values = (tuple(values[0]), *values[1:])
         op = super().__call__(*values)
+        values += cls._defaults[len(values) :]  # a form is the same whether or not they are given
         if cls._open_places == [0]:  # the commonest case, and new shapes are many
             op.form, op.numbers = _form(cls, len(values[0]), *values[1:]), values[0]
             return op
@@ -69,14 +74,11 @@ class _Interned(type):
 def _blanked(value: Any, numbers: list[int]) -> Any:
     """What is left of a field once its numbers have moved to the list."""
     if type(value) is tuple:
-        if not value or type(value[0]) in (int, Symbolic):
+        if not value or type(value[0]) in _NUMBERS:
             numbers += value
             return len(value)
         return tuple([_blanked(part, numbers) for part in value])
-    if isinstance(value, Op):
-        numbers += value.numbers
-        return value.form
-    if type(value) not in (int, Symbolic):
+    if type(value) not in _NUMBERS:
         return value
     numbers.append(value)
     return None
@@ -85,8 +87,6 @@ def _blanked(value: Any, numbers: list[int]) -> Any:
 def _filled(value: Any, numbers: Iterator[int]) -> Any:
     if type(value) is tuple:
         return tuple([_filled(part, numbers) for part in value])
-    if isinstance(value, Op):
-        return value.with_numbers(numbers)
     return next(numbers) if type(value) is int else value
 
 
@@ -203,6 +203,9 @@ class Map(Op):
         op.name = self.name
         op.form = self.form
         return op
+
+    def with_numbers(self, numbers: Iterator[int]) -> "Map":
+        return self.resized(tuple(islice(numbers, len(self.shape))))
 
 
 class View(Op):
@@ -380,24 +383,37 @@ class Call(Op):
 class Composite(Op):
     """A whole call, such as a softmax, as one node. Planning puts its steps in its place."""
 
-    steps: tuple[Op, ...]
+    patterns: tuple[Op, ...]  # its steps, perhaps with other numbers
     # Each step's inputs, as places in the list of the node's inputs and then the steps.
     sources: tuple[tuple[int, ...], ...]
-
-    OPEN = ("shape", "steps")
 
     @staticmethod
     def of(steps: tuple[Op, ...], sources: tuple[tuple[int, ...], ...]) -> "Composite":
         """Like `_Region.of`. The last step gives the result."""
         op: Any = _new(Composite)
-        op.shape, op.dtype, op.steps, op.sources = steps[-1].shape, steps[-1].dtype, steps, sources
+        op.shape, op.dtype = steps[-1].shape, steps[-1].dtype
+        op.patterns, op.sources = steps, sources
         forms = tuple([step.form for step in steps])
         op.form = _form(Composite, len(op.shape), op.dtype, forms, sources)
         op.numbers = op.shape + tuple([number for step in steps for number in step.numbers])
         return op
 
+    def with_numbers(self, numbers: Iterator[int]) -> "Composite":
+        op: Any = _new(Composite)
+        own = tuple(islice(numbers, len(self.numbers)))
+        op.shape, op.dtype = own[: len(self.shape)], self.dtype
+        op.patterns, op.sources = self.patterns, self.sources
+        op.form, op.numbers = self.form, own
+        return op
+
+    @cached_property
+    def steps(self) -> tuple[Op, ...]:
+        """Only planning needs them, which most sizes never come to."""
+        numbers = iter(self.numbers[len(self.shape) :])
+        return tuple([pattern.with_numbers(numbers) for pattern in self.patterns])
+
     def fields_of_numbers(self) -> list[str]:
-        inner = [name for step in self.steps for name in step.fields_of_numbers()]
+        inner = [name for step in self.patterns for name in step.fields_of_numbers()]
         return ["shape"] * len(self.shape) + inner
 
 

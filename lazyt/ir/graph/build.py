@@ -12,6 +12,7 @@ from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import MEMO_SIZE, Axes, Node, Op, Shape, Site
 from lazyt.ir.order import Order
 from lazyt.ir.scalar_ops import COMPARISONS
+from lazyt.ir.traced import Traced
 
 RESULT_ALIGNMENT = 64
 MOST_FUSED_PARTS = 8  # of a concat: each costs a test, and a loop of its own
@@ -48,6 +49,8 @@ def const(value: Any, dtype: DType) -> Node:
     if dtype.kind == "c":
         value, part = complex(value), dtype.to_real()
         return apply("complex", const(value.real, part), const(value.imag, part))
+    if type(value) is Traced:  # each run of its trace comes here with an int
+        return Node(const_op(dtype), (), 0, value)
     number = float(value) if dtype.kind == "f" else int(bool(value) if dtype.kind == "b" else value)
     if dtype.kind != "f" and number >= 1 << 63:  # kernels take it as an int64
         number -= 1 << 64

@@ -5,7 +5,8 @@ layouts and scalar types, so they are worked out once, as a Recipe. The commones
 Map; for that, `fast_unary` and `fast_binary` build the node and the tensor in line.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from lazyt.core import limits, observer, tags
@@ -13,17 +14,22 @@ from lazyt.core.layout import Layout, ordered_layout
 from lazyt.core.tags import tag
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import graph
-from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import MEMO_SIZE, Axes, Node, Op, Shape
+from lazyt.ir.graph.recipe import Recipe
+from lazyt.ops.machinery.any_size import AnySize
 from lazyt.ops.machinery.folding import Folder, folder_for
-from lazyt.ops.machinery.pointwise import Rule, Signature, apply_formula, is_operand, signature_of
+from lazyt.ops.machinery.pointwise import Rule, apply_formula, is_operand, signature_of
 from lazyt.ops.machinery.promotion import Operand, get_default_dtype, operand
-from lazyt.ops.machinery.recipes import Recipe
+from lazyt.ops.machinery.recipes import stand_in
 
 EXACT_INTEGERS = 1 << 53  # larger ones take the path that checks their range
 
 # The one Map, its result's layout, the Const for a scalar, and the way to do it on two numbers.
 Shortcut = tuple[Op, Layout, Op, Folder | None]
-Known = tuple[Signature, Recipe, Folder | None]
+# The operands' dtypes on entry, the result's memory order, and that way again.
+Notes = tuple[list[DType], Axes | None, Folder | None]
+Known = tuple[Recipe, Notes]
 
 _new = object.__new__
 
@@ -34,12 +40,12 @@ class Recipes:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self.known: dict[Any, Known] = {}
-        self.of_any_size: dict[Any, Known] = {}  # by dtypes and ranks, for operands of one shape
+        self.any_size = AnySize[Notes]()
         self.shortcuts: dict[Any, Shortcut | None] = {}
         self.single_maps: dict[Any, tuple[graph.Map, Op]] = {}  # by dtypes and ranks alone
 
     def __call__(self, *operands: Operand) -> Tensor:
-        signature, recipe, folder = self.find(operands)
+        recipe, (entering, order, folder) = self.find(operands)
         if (
             folder
             and not observer.active
@@ -47,37 +53,27 @@ class Recipes:
             and (node := folder(*operands))
         ):
             return wrap(node)
-        nodes = list(map(operand, operands, signature.entering))
-        return wrap(recipe.follow(nodes), signature.order)
+        return wrap(recipe.follow(list(map(operand, operands, entering))), order)
 
     def find(self, operands: tuple[Operand, ...]) -> Known:
         # Not `type(x)`, which is the same for a Varying int and a Varying float.
         kinds = [x._layout.base if isinstance(x, Tensor) else x.__class__ for x in operands]
         key = (get_default_dtype(), *kinds)
-        return self.known.get(key) or _remember(self.known, key, self._adapt(operands, kinds))
+        return self.known.get(key) or _remember(
+            self.known, key, self.any_size.find(key, partial(self._work_out, operands))
+        )
 
-    def _adapt(self, operands: tuple[Operand, ...], kinds: list[Any]) -> Known:
-        """Resize what was worked out for another size, if that gives the same."""
-        arrays = [kind for kind in kinds if type(kind) is Layout and kind.shape]
-        if not arrays or not all([x.is_descending and x.shape == arrays[0].shape for x in arrays]):
-            return self._work_out(operands)
-        ranks = [(x.dtype, len(x.shape)) if type(x) is Layout else x for x in kinds]
-        key, shape = (get_default_dtype(), *ranks), arrays[0].shape
-        if found := self.of_any_size.get(key):
-            return found[0]._replace(shape=shape), found[1].resized(shape), None
-        found = self._work_out(operands)
-        if found[1].is_elementwise:
-            self.of_any_size[key] = found
-        return found
-
-    def _work_out(self, operands: tuple[Operand, ...]) -> Known:
-        signature = signature_of(self.rule, *operands)
-        shapes = [x._layout.shape if isinstance(x, Tensor) else () for x in operands]
+    def _work_out(self, operands: tuple[Operand, ...], key: Sequence[Any]) -> Known:
+        pairs = zip(operands, key[1:], strict=True)
+        stand_ins = [stand_in(kind) if isinstance(x, Tensor) else x for x, kind in pairs]
+        signature = signature_of(self.rule, *stand_ins)
+        shapes = [x._layout.shape if isinstance(x, Tensor) else () for x in stand_ins]
         leaves = [Node(op) for op in map(graph.Buffer, shapes, signature.entering)]
         rule, kinds = self.rule, tuple(map(type, operands))
         is_pair = not signature.shape and kinds in ((Tensor, Tensor), (Tensor, float))
         folder = folder_for(rule.formula, signature.dtype, rule.swapped) if is_pair else None
-        return signature, Recipe(leaves, apply_formula(rule, signature, leaves)), folder
+        recipe = Recipe(leaves, apply_formula(rule, signature, leaves))
+        return recipe, (signature.entering, signature.order, folder)
 
     def learn(self, key: Any, *operands: Any) -> Shortcut | None:
         """How calls like this one can be built in line, if they can."""
@@ -101,11 +97,11 @@ class Recipes:
         return _remember(self.shortcuts, key, shortcut)
 
     def _single_map(self, operands: tuple[Operand, ...]) -> tuple[graph.Map, Op] | None:
-        signature, recipe, _ = self.find(operands)
-        dtype = signature.entering[-1]
+        recipe, (entering, order, _) = self.find(operands)
+        dtype = entering[-1]
         scalar_types = {"f": (int, float), "i": (int,), "u": (int,)}.get(dtype.kind, ())
         is_single = len(recipe.steps) == 1 and isinstance(self.rule.formula, str)
-        if is_single and signature.order is None and type(operands[-1]) in (Tensor, *scalar_types):
+        if is_single and order is None and type(operands[-1]) in (Tensor, *scalar_types):
             op = recipe.steps[0][0]
             return (op, graph.Const((), dtype)) if isinstance(op, graph.Map) else None
         return None
@@ -142,7 +138,7 @@ def fast_unary(rule: Rule) -> Callable[[Tensor], Tensor]:
         shortcut = memo.get(key)
         if shortcut is None:
             if key in memo and (known := recipes.known.get((get_default_dtype(), key))):
-                return wrap(known[1].follow([input._node or input._read()]), known[0].order)
+                return wrap(known[0].follow([input._node or input._read()]), known[1][1])
             shortcut = recipes.learn(key, input)
             if shortcut is None:
                 return recipes(input)
