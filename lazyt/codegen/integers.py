@@ -5,7 +5,7 @@ from lazyt.codegen.casts import cast, to_int32
 from lazyt.codegen.rounding import trunc
 from lazyt.codegen.slow_path import patch
 from lazyt.codegen.value import Value, where
-from lazyt.ir.dtypes import DType, float32, float64, uint32, uint64
+from lazyt.ir.dtypes import DType, float32, float64, int64, uint32, uint64
 from lazyt.ir.random_bits import threefry
 
 _EXACT = 2**51  # int64s below this pass through a double by adding and subtracting _SHIFTER
@@ -16,6 +16,9 @@ def truncdiv(a: Value, b: Value, dtype: DType) -> Value:
     """Vector units divide only floats, which is exact while the integers fit their mantissa."""
     if a.lanes == 1 and dtype.is_signed:
         return _scalar_quotient(a, b)[0]
+    if _suits_reciprocal(a, b, dtype):
+        sign = (a ^ b) >> 63
+        return where(b.equals(0), 0, (_by_reciprocal(abs(a), abs(b))[0] ^ sign) - sign)
     if dtype is uint64:
         return where(b.equals(0), 0, a.binary("udiv", b.intrinsic("umax", 1)))
     if a.width == 64:
@@ -43,6 +46,38 @@ def _quotient_in_two_steps(a: Value, b: Value) -> Value:
     return patch([where(b.equals(0), 0, guess + more)], large, _scalar_quotient, a, b)[0]
 
 
+def _suits_reciprocal(a: Value, b: Value, dtype: DType) -> bool:
+    """Whether `b` is the same at each step of a loop, and doubles would be slow."""
+    is_hoisted = b.register.depth < a.register.depth
+    return dtype is int64 and a.lanes > 1 and is_hoisted and not a.target.has_int64_casts
+
+
+def _by_reciprocal(a: Value, b: Value) -> tuple[Value, Value]:
+    """The quotient and the rest of unsigned numbers up to 2**63. The guess is at most 1 short."""
+    guess = _high_product(a, b.like(-1).binary("udiv", b.intrinsic("umax", 1)))
+    excess = a - guess * b - b
+    is_right = excess >> 63
+    return guess + 1 + is_right, excess + (b & is_right)
+
+
+def _high_product(a: Value, b: Value) -> Value:
+    """The upper half of an unsigned product, from the products of halves that vector units have."""
+    low = (1 << 32) - 1
+    (a0, a1), (b0, b1) = ((x & low, x.shift_in_zeros(32) & low) for x in (a, b))
+    middle = a1 * b0 + (a0 * b0).shift_in_zeros(32)
+    return a1 * b1 + middle.shift_in_zeros(32) + (a0 * b1 + (middle & low)).shift_in_zeros(32)
+
+
+def _floored(a: Value, b: Value) -> tuple[Value, Value]:
+    """`divmod`. Below zero, it is that of the complement, complemented."""
+    flip = b >> 63
+    turned, is_used = (a ^ flip) - flip, b.differs(0).convert("sext", "i64")
+    sign = (turned & (a ^ flip)) >> 63  # the least integer, negated, counts as positive
+    quotient, rest = _by_reciprocal(turned ^ sign, abs(b))
+    rest = (rest ^ sign) + (abs(b) & sign)
+    return (quotient ^ sign) & is_used, ((rest ^ flip) - flip) & is_used
+
+
 def _scalar_quotient(a: Value, b: Value) -> list[Value]:
     traps = (b + 1).compare("ule", 1)  # by 0 or by -1, where a * b is the answer
     return [where(traps, a * b, a / where(traps, 1, b))]
@@ -53,6 +88,8 @@ def fmod(a: Value, b: Value, dtype: DType) -> Value:
 
 
 def floordiv(a: Value, b: Value, dtype: DType) -> Value:
+    if _suits_reciprocal(a, b, dtype):
+        return _floored(a, b)[0]
     quotient = truncdiv(a, b, dtype)
     if not dtype.is_signed:
         return quotient
@@ -60,6 +97,8 @@ def floordiv(a: Value, b: Value, dtype: DType) -> Value:
 
 
 def mod(a: Value, b: Value, dtype: DType) -> Value:
+    if _suits_reciprocal(a, b, dtype):
+        return _floored(a, b)[1]
     rest = fmod(a, b, dtype)
     return rest + where(_opposes(rest, b), b, 0) if dtype.is_signed else rest
 
