@@ -96,7 +96,11 @@ class _Emitter:
             return start, length
         aligns = loop.aligns and step == loop.step
         first = self.aligned_start(span, start, length) if aligns else start
-        is_whole = span.var == loop.var and not loop.rest
+        is_whole = span.var == loop.var and not loop.rest and loop.batch == 1
+        if loop.batch > 1:
+            first = b.binary("add", start, b.binary("and", length, -loop.batch))
+            first = b.intrinsic("smax", first, start)
+            self.batches(span, start, first, loop.batch)
         with self.steps(loop, first, stop, step, totals, may_be_empty=not is_whole) as counter:
             backs_up = loop.overlaps and step > 1
             place = b.intrinsic("smax", counter, start) if aligns else counter
@@ -109,6 +113,20 @@ class _Emitter:
             else:
                 self.nest(span.body, totals)
         return start, length
+
+    def batches(self, span: Span, start: Register, stop: Register, steps: int) -> None:
+        """The loads of several steps come first. The builder then shares them with the steps."""
+        assert isinstance(span.body, Block)
+        b, values = self.b, in_order(span.body.sinks)
+        loads = [x for x in values if x.kind == Kind.LOAD and not x.indices[0].has_lookups]
+        accesses = Accesses(self.at, loads, self.written, self.schedule)
+        with b.loop(start, stop, steps) as first:
+            places = [b.binary("add", first, k) for k in range(steps)]
+            for self.at.counters[span.var] in places:
+                for load in loads:
+                    accesses.load(load)
+            for self.at.counters[span.var] in places:
+                self.block(span.body, [])
 
     def peeled(
         self,

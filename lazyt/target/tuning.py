@@ -101,6 +101,7 @@ class Tuning:
     horizontal_cost: int = 24  # of joining a vector's lanes
     most_lanes: int = 128  # which the masks' integers hold
     light_body: int = 16  # so few that the loop's counting shows, unless vectors are wide
+    scatter_batch: int = 4  # steps whose indices are loaded together
     heavy_body: int = 160  # so many that wider vectors would spill
     long_body: int = 400  # the same, for a chain that needs others beside it
     long_chain: int = 20  # that depend on each other, and leave the CPU idle

@@ -25,6 +25,36 @@ def test_small_integers_divide_exactly_by_any_scalar(dtype):
         assert (np.signbit(quotient) == np.signbit(expected))[is_number].all()
 
 
+def test_int64_divides_exactly_by_any_scalar():
+    rng, ends = np.random.default_rng(0), [-(2**63), 1 - 2**63, 2**63 - 1, 2**32, -(2**32), 1, -1]
+    of_any_width = (rng.integers(-(2**63), 2**63, 300) >> rng.integers(0, 63, 300)).tolist()
+    for divisor in filter(None, [*ends, 2, 3, -7, *of_any_width[:60]]):
+        near = [n // divisor * divisor + k for n in ends + of_any_width for k in (-1, 0, 1)]
+        numbers = [n for n in [0, *ends, *of_any_width, *near] if -(2**63) <= n < 2**63][:1100]
+        x, d = lt.tensor(numbers), lt.tensor(divisor)
+        towards_zero = [abs(n) // abs(divisor) * (-1 if n * divisor < 0 else 1) for n in numbers]
+        for got, wanted in [
+            (x // d, [n // divisor for n in numbers]),
+            (x % d, [n % divisor for n in numbers]),
+            (x.div(d, rounding_mode="trunc"), towards_zero),
+            (x.fmod(d), [n - q * divisor for n, q in zip(numbers, towards_zero, strict=True)]),
+        ]:
+            assert got.tolist() == [(n + 2**63) % 2**64 - 2**63 for n in wanted]
+
+
+@pytest.mark.parametrize("length", [300_000, 300_003])
+def test_a_long_scatter_sees_what_the_steps_just_before_it_wrote(length):
+    places = np.random.default_rng(0).integers(0, 3, length)
+    index, values = lt.tensor(places), lt.arange(length)
+    totals = lt.zeros(3, dtype=lt.int64).scatter_add(0, index, values)
+    assert totals.tolist() == np.bincount(places, np.arange(length)).tolist()
+    last = lt.zeros(3, dtype=lt.int64).scatter(0, index, values)
+    assert last.tolist() == [np.flatnonzero(places == k)[-1] for k in range(3)]
+    index[length // 2] = 3
+    with pytest.raises(RuntimeError, match="out of"):
+        lt.zeros(3).scatter_add(0, index, lt.ones(length)).realize()
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
 @pytest.mark.parametrize("channels", [2, 3, 4, 5, 16, 33])
 def test_interleaved_and_transposed_accesses(dtype, channels):

@@ -53,6 +53,9 @@ class Loop:
     shortest: int = 0  # a shorter range is left to `rest`, even if it has room for a step
     scan: Value | None = None
     narrows: bool = False  # whether a span that is shorter than a step takes shorter steps
+    # How many steps of a scatter load their indices together. Hosts that guard against speculation
+    # make a load wait for the address of each store before it, and so each step for the last.
+    batch: int = 1
 
     def step_in(self, part: Var) -> int:
         if not self.narrows or is_open(part.extent):

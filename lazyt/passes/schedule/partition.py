@@ -71,7 +71,17 @@ class _Nester:
         if depth < len(self.stage.loops) - 1:
             return loop
         scan = next(iter(self.stage.of_kind(Kind.SCAN)), None)
-        return replace(loop, scan=scan, aligns=self.is_worth_aligning(loop))
+        batch = self.tuning.scatter_batch if self.is_worth_batching(loop) else 1
+        return replace(loop, scan=scan, aligns=self.is_worth_aligning(loop), batch=batch)
+
+    def is_worth_batching(self, loop: Loop) -> bool:
+        """Whether it is a long scatter of single elements, whose body is cheap to copy."""
+        stage = self.stage
+        if not self.is_large or loop.is_vector or stage.of_kind(Kind.FOLD) or loop.var.extent < 32:
+            return False
+        places = [lookup for store in stage.stores for lookup in store.indices[0].lookups()]
+        is_scatter = any(loop.var in place.variables for place in places)
+        return is_scatter and costs.instructions(stage.stores) <= 2 * self.tuning.light_body
 
     def is_worth_aligning(self, loop: Loop) -> bool:
         """Whether to spend a step on getting the loop's stores onto whole cache lines."""
