@@ -14,7 +14,7 @@ from lazyt.ops.sorting import count_numbers
 ROUNDINGS = {"lower": "floor", "higher": "ceil", "nearest": "round"}
 
 
-@op(out=True, lowering="kernel; library for many q")
+@op(out=True, lowering="kernel")
 def quantile(
     input: Tensor,
     q: float | Tensor,
@@ -27,7 +27,7 @@ def quantile(
     return _quantile("quantile", input, q, dim, keepdim, interpolation)
 
 
-@op(out=True, lowering="kernel; library for many q")
+@op(out=True, lowering="kernel")
 def nanquantile(
     input: Tensor,
     q: float | Tensor,

@@ -27,10 +27,8 @@ from lazyt.ops.machinery.reducing import (
 )
 from lazyt.ops.scans import last_marked
 
-_SORTS = "kernel; library for long rows"
 
-
-@op(out=True, lowering=_SORTS)
+@op(out=True, lowering="kernel")
 def sort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
 ) -> Any:
@@ -43,7 +41,7 @@ def sort(
     return named_result("sort", "values", "indices")(*pair)
 
 
-@op(out=True, lowering=_SORTS)
+@op(out=True, lowering="kernel")
 def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
 ) -> Tensor:
@@ -51,7 +49,7 @@ def argsort(
     return sort(input, dim, descending).indices
 
 
-@op(out=True, lowering="kernel; library to order a large k")
+@op(out=True, lowering="kernel")
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     """The `k` largest or smallest elements along `dim`, best first, and their indices."""
     require_kind("topk", input.dtype, "uif")
@@ -124,7 +122,7 @@ def count_numbers(x: Node, axis: int) -> Node:
     return build.reshape(counts, build.replace(x.shape, axis, 1))
 
 
-@op(out=True, lowering=_SORTS)
+@op(out=True, lowering="kernel")
 def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     """The smallest of the most frequent values along `dim`, and the last index that has it."""
     x, axis, over = selecting("mode", input, dim, keepdim)

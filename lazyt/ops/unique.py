@@ -19,7 +19,7 @@ from lazyt.ops.sorting import differs_from_previous
 FEWEST_COUNTED = 4096  # fewer integers are sorted sooner than their range is found
 
 
-@op(lowering="library; kernel for integers in a narrow range")
+@op(lowering="kernel; library for slices along `dim`")
 def unique(
     input: Tensor,
     sorted: bool = True,

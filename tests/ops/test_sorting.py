@@ -29,6 +29,34 @@ def test_int64_sort_is_stable_however_far_apart_the_values_lie(spread):
     assert_close(lt.tensor(a).argsort(0), np.argsort(a, 0, kind="stable"), 0)
 
 
+KEYS = {
+    "any bits": lambda rng, n: rng.integers(-(2**63), 2**63, n),
+    "33 bits": lambda rng, n: rng.integers(0, 2**33, n) & -rng.integers(1, 2**31),
+    "one outlier": lambda rng, n: np.append(rng.integers(-99, 99, n - 1), -(2**63)),
+    "short runs": lambda rng, n: rng.integers(0, n // 9, n) << 45 | rng.integers(0, 4, n),
+    "long runs": lambda rng, n: rng.integers(-1, 2, n) << 62 | rng.integers(0, 2**31, n),
+    "all equal": lambda rng, n: np.full(n, -5),
+    "uint64": lambda rng, n: rng.integers(0, 2**64, n, np.uint64),
+    "int8": lambda rng, n: rng.integers(-128, 128, n, np.int8),
+    "bool": lambda rng, n: rng.random(n) < 0.3,
+    "float32": lambda rng, n: rng.choice([*rng.normal(size=n), *[nan, inf, 0, -0.0] * 9], n).astype(
+        "f"
+    ),
+    "float64": lambda rng, n: 1 + rng.integers(-9, 9, n) * rng.choice([1e-15, 1, 1e300], n),
+}
+
+
+@pytest.mark.parametrize("shape", [(70, 33), (3, 301), (2, 2051), (1, 70_001)], ids=str)
+@pytest.mark.parametrize("kind", KEYS)
+def test_long_rows_sort_stably_in_generated_code(kind, shape):
+    rng, before = np.random.default_rng(0), lt.stats().library_calls
+    a = np.stack([KEYS[kind](rng, shape[1]) for _ in range(shape[0])])
+    backwards = shape[1] - 1 - np.argsort(a[:, ::-1], kind="stable")[:, ::-1]
+    assert_close(lt.tensor(a).argsort(), np.argsort(a, kind="stable"), 0)
+    assert_close(lt.tensor(a.T).argsort(0, descending=True), backwards.T, 0)
+    assert lt.stats().library_calls == before
+
+
 @pytest.mark.parametrize("k", [0, 3, 200])
 @pytest.mark.parametrize("largest", [True, False])
 def test_topk(k, largest):

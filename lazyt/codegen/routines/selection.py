@@ -77,28 +77,6 @@ def order_of_short_rows(code: Code, element: str, lanes: int) -> None:
             (result + item * length)[ranks[i].convert("zext", "i64")] = i
 
 
-def order_of_bytes(code: Code) -> None:
-    """(rows, length, flip, result). A counting sort, of i32 that were signed or unsigned bytes."""
-    rows, result = _Rows(code, "i32"), code.array("i64")
-    starts = code.local("i64", 512)  # for the keys from -256 to 255
-
-    def start_of(row: Array, i: Value) -> Array:
-        return starts + (rows.keys(row + i, 1) + 256 & 511).convert("zext", "i64")
-
-    with code.each(code.start, code.stop) as item:
-        row, before = rows.row(item), Cell(code.number(0))
-        with code.each(0, 512, step=8) as key:
-            starts[key] = code.number(0, "i64", 8)
-        with code.each(0, rows.length) as i:
-            start_of(row, i)[0] += 1
-        with code.each(0, 512, before) as key:
-            starts[key], before.now = before.now, before.now + starts[key]
-        with code.each(0, rows.length) as i:
-            start = start_of(row, i)
-            (result + item * rows.length)[start[0]] = i
-            start[0] += 1
-
-
 class _Rows:
     """The first three arguments: rows of float, double, i32 or i64, their length, and `flip`."""
 

@@ -1,14 +1,12 @@
 """Which algorithm puts a row in order, or picks from it by rank. All agree with a stable sort.
 
-Many short rows go through a sorting network, which fuses. Other short rows, and a few ranks of long
-ones, go to routines, as do rows of bytes. Other long rows go to NumPy's vectorised sort.
+Many short rows go through a sorting network, which fuses. All else goes to a routine: one for short
+rows, one that selects a few ranks of long rows, or a radix sort.
 """
 
 from functools import cache
 from math import inf, isqrt, prod
 from typing import Any
-
-import numpy as np
 
 from lazyt.ir import dtypes
 from lazyt.ir.graph import Node, build
@@ -19,7 +17,6 @@ LONGEST_SORTED_BY_NETWORK = 8
 LONGEST_PICKED_BY_NETWORK = 25  # one output needs only a part of the network
 FEWEST_ROWS_FOR_NETWORK = 1024  # fewer would not repay planning its many nodes
 LONGEST_SHORT_ROW = 32
-SHORTEST_SORTED_BY_COUNTING = 128  # of bytes
 MOST_RANKS_WITHOUT_SORT = 6
 LARGEST_RUNNING_K = 6  # up to here, a kernel that keeps the best k so far is quickest
 TERMS_PER_SWAP = 64  # and beyond, if a row is so many times k * k: it fuses, and swaps are rare
@@ -43,24 +40,20 @@ def sort_key(x: Node) -> Node:
 
 def sorting_indices(x: Node, axis: int, descending: bool = False) -> Node:
     """The indices that sort `x` along `axis`."""
-    from lazyt.runtime.routines.selection import ORDER_OF_BYTES, ORDER_OF_SHORT_ROWS
+    from lazyt.runtime.routines.selection import ORDER_OF_LONG_ROWS, ORDER_OF_SHORT_ROWS
 
     options = (bool(descending),)
     if _suits_network(x, axis, LONGEST_SORTED_BY_NETWORK):
         return _from_network(x, axis, positions(x.shape, axis), descending)
     if 0 < x.shape[axis] <= LONGEST_SHORT_ROW:
         return _by_routine("sort", ORDER_OF_SHORT_ROWS, x, axis, x.shape[axis], options=options)
-    if x.dtype.itemsize == 1 and x.shape[axis] >= SHORTEST_SORTED_BY_COUNTING:
-        return _by_routine("sort", ORDER_OF_BYTES, x, axis, x.shape[axis], options=options)
-    # A kernel turns the rows faster than NumPy gathers them, and NumPy stops at 32 dimensions.
-    turned = move_axis(x, axis, len(x.shape) - 1)
-    rows = build.reshape(turned, (prod(turned.shape[:-1]), x.shape[axis]))
-    result = [(rows.shape, dtypes.int64)]
-    if x.dtype.itemsize > 4 or x.shape[axis] > 1 << 32:
-        [order] = build.call("sort", _stable_argsort, [_wide_key(rows, descending)], result)
-    else:
-        order = _index_in(build.call("sort", np.sort, [_packed(rows, 1, descending)], result)[0])
-    return move_axis(build.reshape(order, turned.shape), len(x.shape) - 1, axis)
+    if not x.size:
+        return build.expand(literal(0, dtypes.int64), x.shape)
+    keys = _wide_key(move_axis(x, axis, len(x.shape) - 1), descending)
+    rows = build.reshape(keys, (prod(keys.shape[:-1]), x.shape[axis]))  # NumPy stops at 32 axes
+    function = ORDER_OF_LONG_ROWS if x.shape[axis] < 1 << 32 else ORDER_OF_LONG_ROWS.meaning
+    order, _ = build.call("sort", function, [rows], [(rows.shape, dtypes.int64)] * 2)
+    return move_axis(build.reshape(order, keys.shape), len(x.shape) - 1, axis)
 
 
 def sorted_values(x: Node, axis: int) -> Node:
@@ -127,29 +120,6 @@ def _packed(x: Node, axis: int, descending: bool) -> Node:
 
 def _index_in(packed: Node) -> Node:
     return apply("and", packed, literal(_LOW_HALF, dtypes.int64))
-
-
-def _stable_argsort(keys: np.ndarray) -> list[np.ndarray]:
-    """Like the packed case, with as many of each key's leading bits as leave room for the index."""
-    if keys.size == 0:
-        return [keys]
-    length, least = keys.shape[1], keys.min()
-    bits = (length - 1).bit_length()
-    dropped = max((int(keys.max()) - int(least)).bit_length() + bits - 64, 0)
-    packed = (keys - least).view(np.uint64)
-    if dropped:
-        packed >>= dropped
-    packed <<= bits
-    packed |= np.arange(length, dtype=np.min_scalar_type(length))
-    packed.sort()
-    may_be_wrong = dropped and (packed[:, 1:] ^ packed[:, :-1]).min(initial=1 << bits) < 1 << bits
-    packed &= (1 << bits) - 1
-    order = packed.view(np.int64)
-    if may_be_wrong:  # a merge sort finishes what is nearly in order in about one pass
-        nearly = np.take_along_axis(keys, order, 1)
-        if (nearly[:, 1:] < nearly[:, :-1]).any():
-            order = np.take_along_axis(order, np.argsort(nearly, kind="stable"), 1)
-    return [order]
 
 
 def _suits_network(x: Node, axis: int, longest: int) -> bool:

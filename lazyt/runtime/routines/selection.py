@@ -5,6 +5,8 @@ import numpy as np
 from lazyt.runtime.execution.plan import Native
 from lazyt.runtime.routines.launching import element_of, number_of, run, tiling
 
+_SHORTEST_FOR_WIDE_DIGITS = 2048  # they save a pass, but have more counts to add up
+
 
 def _stable_order(rows: np.ndarray, descending: bool) -> np.ndarray:
     if not descending:
@@ -49,10 +51,14 @@ def _order_short_rows(rows: np.ndarray, result: np.ndarray, descending: bool) ->
     run(routine, tiling(rows.size // length, 8 * rows.size), rows, length, -int(descending), result)
 
 
-def _order_bytes(rows: np.ndarray, result: np.ndarray, descending: bool) -> None:
-    length = rows.shape[-1]
-    over = tiling(rows.size // length, 8 * rows.size)
-    run(("selection.order_of_bytes",), over, rows, length, -int(descending), result)
+def _order_long_rows(keys: np.ndarray, result: np.ndarray, room: np.ndarray) -> None:
+    length = keys.shape[-1]
+    routine = "sorting.order_of_long_rows", 11 if length >= _SHORTEST_FOR_WIDE_DIGITS else 8
+    run(routine, tiling(keys.size // length, 8 * keys.size), keys, length, result, room)
+
+
+def _ordered_long_rows(keys: np.ndarray) -> list[np.ndarray]:
+    return [_stable_order(keys, False), keys]
 
 
 def _shuffle(picks: np.ndarray, result: np.ndarray) -> None:
@@ -70,5 +76,5 @@ def _shuffled(picks: np.ndarray) -> np.ndarray:
 POSITIONS_OF_RANKS = Native(_find_ranks, _found_ranks)
 BEST_POSITIONS = Native(_find_best, _found_best)
 ORDER_OF_SHORT_ROWS = Native(_order_short_rows, _stable_order)
-ORDER_OF_BYTES = Native(_order_bytes, _stable_order)
+ORDER_OF_LONG_ROWS = Native(_order_long_rows, _ordered_long_rows)
 SHUFFLE = Native(_shuffle, _shuffled)
