@@ -6,7 +6,7 @@ from lazyt.ir.graph import Node, build
 
 def spelled_out(roots: list[Node]) -> list[Node]:
     def plain(node: Node) -> Node:
-        if isinstance(node.op, graph.Composite):
+        if isinstance(node.op, graph.EXPANDED):
             return build.expanded(node).inputs[0]  # without the copy that ends it
         return (isinstance(node.op, graph.Strided) and _as_slice(node.op, node.inputs[0])) or node
 

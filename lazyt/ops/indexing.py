@@ -191,8 +191,9 @@ def _select(name: str, layout: Layout, by_axis: ByAxis) -> tuple[Shape, list[Pla
     for axis, (_, node) in vectors.items():
         if 0 in common or (0 in shape and layout.shape[axis]):  # no index is used
             node = build.expand(build.literal(0, dtypes.int64), common)
-        elif axis in by_axis and by_axis[axis].dtype not in _MASK_DTYPES:
-            node = checked(name, node, axis, layout.shape[axis], wraps=True)
+        elif axis in by_axis and by_axis[axis]._layout.dtype not in _MASK_DTYPES:
+            places[axis] = checked(name, node, axis, layout.shape[axis], True, trailing)
+            continue
         places[axis] = build.reshape(node, node.op.shape + (1,) * trailing)
     return shape, places, order
 

@@ -14,7 +14,7 @@ from itertools import count, islice
 from math import prod
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
-from lazyt.ir.dtypes import DType, float64
+from lazyt.ir.dtypes import DType, float64, int64
 from lazyt.ir.order import Order
 from lazyt.ir.symbolic import Symbolic
 from lazyt.ir.traced import Traced
@@ -287,6 +287,26 @@ class Concat(Op):
     axis: int
 
 
+class Checked(Op):
+    """The input as int64 indices, reshaped. The node's Site is raised unless all are below `size`.
+
+    If it `wraps`, negative ones count from the end. Like a Composite, it is expanded when planned.
+    """
+
+    size: int
+    wraps: bool
+
+    OPEN = ("shape", "size")
+
+    @staticmethod
+    def of(shape: Shape, size: int, wraps: bool) -> "Checked":
+        """Like `_Region.of`."""
+        op: Any = _new(Checked)
+        op.shape, op.dtype, op.size, op.wraps = shape, int64, size, wraps
+        op.form, op.numbers = _form(Checked, len(shape), int64, None, wraps), (*shape, size)
+        return op
+
+
 class Gather(Op):
     """Inputs: x, then int64 indices that broadcast to the result's shape.
 
@@ -417,8 +437,11 @@ class Composite(Op):
         return ["shape"] * len(self.shape) + inner
 
 
+EXPANDED = (Composite, Checked)  # by the first pass
+
+
 class Site(NamedTuple):
-    """What to raise if a `check` or a Call fails, and the user's line that recorded it."""
+    """What to raise if a check or a Call fails, and the user's line that recorded it."""
 
     error: type[Exception]
     message: str

@@ -257,14 +257,19 @@ def in_place(write: Node) -> Node:
     return write
 
 
-def expanded(composite: Node) -> Node:
-    """The primitives that a Composite stands for, then a copy, as it may as well be stored."""
-    op, nodes = composite.op, list(composite.inputs)
-    assert isinstance(op, graph.Composite)
-    for step, sources in zip(op.steps, op.sources, strict=True):
-        nodes.append(node(step, *[nodes[place] for place in sources]))
-        nodes[-1].origin = composite.origin
-    return graph.derive(apply("copy", nodes[-1]), composite)
+def expanded(whole: Node) -> Node:
+    """The primitives that such a node stands for, then a copy, as it may as well be stored."""
+    op, nodes = whole.op, list(whole.inputs)
+    if isinstance(op, graph.Checked):
+        index, end = cast(nodes[0], dtypes.int64), extent(op.size)
+        index = apply("from_end", index, end) if op.wraps else index
+        nodes.append(reshape(check(index, apply("in_range", index, end), whole.data), op.shape))
+    else:
+        assert isinstance(op, graph.Composite)
+        for step, sources in zip(op.steps, op.sources, strict=True):
+            nodes.append(node(step, *[nodes[place] for place in sources]))
+            nodes[-1].origin = whole.origin
+    return graph.derive(apply("copy", nodes[-1]), whole)
 
 
 def call(

@@ -89,9 +89,9 @@ def _call(op: graph.Call, site: graph.Site | None, *inputs: Array) -> Array:
     return packed
 
 
-def _composite(op: graph.Composite, *inputs: Array) -> Array:
+def _expanded(op: graph.Op, site: graph.Site | None, *inputs: Array) -> Array:
     leaves = [Node(graph.Buffer(x.shape, dtypes.named(x.dtype.name)), data=x) for x in inputs]
-    return evaluate([build.expanded(Node(op, tuple(leaves)))])[0]
+    return evaluate([build.expanded(Node(op, tuple(leaves), data=site))])[0]
 
 
 def _bytes(x: Array) -> Array:
@@ -222,6 +222,7 @@ _RULES_WITH_DATA: dict[type, Callable[..., Any]] = {
     graph.Const: lambda op, value: cast(np.array(value), op.dtype),
     graph.Map: _map,
     graph.Call: _call,
+    **dict.fromkeys(graph.EXPANDED, _expanded),
 }
 
 _RULES: dict[type, Callable[..., Any]] = {
@@ -245,6 +246,5 @@ _RULES: dict[type, Callable[..., Any]] = {
     graph.TopK: _top_k,
     graph.Update: _update,
     graph.Overwrite: lambda op, old, value: value.reshape(op.shape),
-    graph.Composite: _composite,
     graph.Scatter: _scatter,
 }

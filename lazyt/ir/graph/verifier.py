@@ -62,7 +62,7 @@ def _verify_data(node: Node) -> None:
         _need(getattr(data, "nbytes", -1) >= node.nbytes, "its memory is missing or too small")
     elif isinstance(op, graph.Const):
         _need(type(data) is (float if op.dtype.kind == "f" else int), f"{data!r} is no such scalar")
-    elif isinstance(op, graph.Map) and op.name == "check":
+    elif isinstance(op, graph.Checked) or (isinstance(op, graph.Map) and op.name == "check"):
         _need(isinstance(data, graph.Site), "a check needs a Site")
 
 

@@ -66,7 +66,7 @@ def embedding(
     count, width = weight.shape
     if padding_idx and not -count <= padding_idx < count:
         raise AssertionError(f"embedding(): padding_idx {padding_idx} is not among {count} rows")
-    rows = checked("embedding", build.reshape(input._read(), (*input.shape, 1)), 0, count)
+    rows = checked("embedding", input._read(), 0, count, trailing=1)
     shape, places = (*input.shape, width), (rows, input.ndim)
     result = build.gather(weight._read(), shape, places)
     if max_norm is not None:
@@ -90,8 +90,7 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
         raise RuntimeError(
             f"one_hot(): no class can be among {count}, for size {list(input.shape)}"
         )
-    column = build.reshape(input._read(), (*input.shape, 1))
-    classes = checked("one_hot", column, input.ndim, count)
+    classes = checked("one_hot", input._read(), input.ndim, count, trailing=1)
     return wrap(build.cast(apply("eq", classes, build.iota(count)), dtypes.int64))
 
 

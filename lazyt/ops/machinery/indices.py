@@ -7,25 +7,27 @@ from lazyt.core.tensor import Tensor, wrap
 from lazyt.core.view_rules import unsqueezed
 from lazyt.core.writes import Place
 from lazyt.ir import dtypes
-from lazyt.ir.graph import Axes, Node, build
+from lazyt.ir.graph import Axes, Checked, Node, build
 
 
 class OutOfRangeError(IndexError, RuntimeError):
     """An index is out of range. torch raises either type, depending on the op and its path."""
 
 
-def checked(name: str, index: Node, axis: int | None, size: int, wraps: bool = False) -> Node:
+def checked(
+    name: str, index: Node, axis: int | None, size: int, wraps: bool = False, trailing: int = 0
+) -> Node:
     """int64 indices that raise when they are computed, unless they lie along an axis of `size`.
 
     If `wraps`, negative ones count from the end. An axis of None stands for the flattened tensor.
+    The result has so many `trailing` axes of length 1.
     """
     where = "a tensor" if axis is None else f"dimension {axis}"
     message = f"{name}(): an index is out of bounds for {where} with size {size}"
     if size == 0 and index.size:
         raise OutOfRangeError(message)
-    index, end = build.cast(index, dtypes.int64), build.extent(size)
-    index = build.apply("from_end", index, end) if wraps else index
-    return build.check(index, build.apply("in_range", index, end), site(OutOfRangeError, message))
+    op = Checked.of(index.op.shape + (1,) * trailing, size, wraps)
+    return Node(op, (index,), index.depth + 1, site(OutOfRangeError, message))
 
 
 def require_index_dtype(name: str, index: Tensor, error: type[Exception] = RuntimeError) -> None:

@@ -2,7 +2,7 @@
 
     y = softmax(x)      =>      m = max(x);  e = exp(x - m);  y = e / sum(e)
 
-It needs the graph as recorded, and leaves no Composite.
+It needs the graph as recorded, and leaves no Composite and no Checked.
 """
 
 from lazyt.ir import graph
@@ -12,6 +12,6 @@ from lazyt.target import Target
 
 def expand_calls(roots: list[Node], target: Target) -> list[Node]:
     def expanded(node: Node) -> Node:
-        return build.expanded(node) if isinstance(node.op, graph.Composite) else node
+        return build.expanded(node) if isinstance(node.op, graph.EXPANDED) else node
 
     return graph.rewrite(roots, expanded)

@@ -24,8 +24,8 @@ def pieces(
     """Before the next piece, the caller turns the kept nodes into Buffers, and lets go of all.
 
     A value that something else holds is stored if the graph was cut, or if fusing such values away
-    has led to computing them twice. That keeps loops linear. `at_once` may compute a piece of a cut
-    graph by itself, and says if it did.
+    has led to computing them twice, or if a write can then be done in place. That keeps loops
+    linear. `at_once` may compute a piece of a cut graph by itself, and says if it did.
     """
     waiting: list[tuple[Sequence[Node], bool, bool]] = [(roots, False, True)]
     is_cut = False
@@ -51,6 +51,9 @@ def pieces(
         family = family or families.add(key, nodes)
         held = ownership.held(nodes, family.thresholds)
         outlook = family.outlook(held, is_cut or family.regrets > 1 or bool(earlier))
+        if outlook.spared and outlook.passed_over:
+            keeping = family.outlook(held, True)
+            outlook = keeping if keeping.spared != outlook.spared else outlook
         if outlook.optional:
             outlook = _within_bounds(family, outlook, nodes, held)
         if outlook.spared and any(
@@ -61,7 +64,8 @@ def pieces(
             yield family, outlook, nodes, numbers, earlier
         elif may_overwrite and (fallible := family.structure.late_failures):
             # Whatever can fail runs first, so that nothing fails once memory has been overwritten.
-            waiting += [Cut(goals, True), Cut([nodes[p] for p in fallible], True, False)]
+            is_safe = not family.structure.fails_after_a_write
+            waiting += [Cut(goals, True), Cut([nodes[p] for p in fallible], True, is_safe)]
         else:
             for position in donated:
                 if not (may_overwrite and getattr(nodes[position].data, "owned", True)):

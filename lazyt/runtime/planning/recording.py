@@ -80,6 +80,8 @@ class Structure:
         self.writes = [node.data for node in self.order if isinstance(node.op, WRITES)]
         self.calls = [node.data for node in self.order if isinstance(node.op, graph.Call)]
         self.late_failures = self._late_failures() if self.writes else []
+        below = graph.topological([self.nodes[position] for position in self.late_failures])
+        self.fails_after_a_write = any(isinstance(node.op, WRITES) for node in below)
 
     @cached_property
     def fields(self) -> list[str]:
@@ -132,7 +134,8 @@ class Structure:
 
 def is_fallible(node: Node) -> bool:
     op = node.op
-    return isinstance(op, graph.Call) or (isinstance(op, graph.Map) and op.name == "check")
+    is_check = isinstance(op, graph.Map) and op.name == "check"
+    return is_check or isinstance(op, graph.Call | graph.Checked)
 
 
 def computes(node: Node) -> bool:
