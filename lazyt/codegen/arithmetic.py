@@ -53,6 +53,7 @@ _SIGNED: Rules = {
     "max": lambda a, b: a.intrinsic("smax", b),
     "min": lambda a, b: a.intrinsic("smin", b),
     "in_range": lambda index, size: index.compare("ult", size),
+    "high_product": integers.high_product,
     "from_end": lambda index, size: where(index < 0, index + size, index),
 }
 _UNSIGNED: Rules = {

@@ -54,13 +54,13 @@ def _suits_reciprocal(a: Value, b: Value, dtype: DType) -> bool:
 
 def _by_reciprocal(a: Value, b: Value) -> tuple[Value, Value]:
     """The quotient and the rest of unsigned numbers up to 2**63. The guess is at most 1 short."""
-    guess = _high_product(a, b.like(-1).binary("udiv", b.intrinsic("umax", 1)))
+    guess = high_product(a, b.like(-1).binary("udiv", b.intrinsic("umax", 1)))
     excess = a - guess * b - b
     is_right = excess >> 63
     return guess + 1 + is_right, excess + (b & is_right)
 
 
-def _high_product(a: Value, b: Value) -> Value:
+def high_product(a: Value, b: Value) -> Value:
     """The upper half of an unsigned product, from the products of halves that vector units have."""
     low = (1 << 32) - 1
     (a0, a1), (b0, b1) = ((x & low, x.shift_in_zeros(32) & low) for x in (a, b))

@@ -57,6 +57,11 @@ def _pow(base: Array, exponent: Array) -> Any:
     return np.where((exponent < 0) & (np.abs(base) != 1), 0, power)
 
 
+def _high_product(a: Array, b: Array) -> Any:
+    exact = np.multiply(a.astype(np.uint64).astype(object), b.astype(np.uint64).astype(object))
+    return np.asarray(exact >> 64, np.uint64).astype(np.int64)
+
+
 def _complex(real: Array, imag: Array) -> Array:
     result = np.empty(np.broadcast_shapes(real.shape, imag.shape), np.result_type(real, 1j))
     result.real, result.imag = real, imag
@@ -96,6 +101,7 @@ _EXACT: dict[str, Callable[..., Any]] = {
     "trunc": np.trunc,
     "round": np.rint,
     "copysign": np.copysign,
+    "high_product": _high_product,
     "random_bits": random_bits,
     "complex": _complex,
     "real": np.real,

@@ -50,6 +50,7 @@ SCALAR_OPS: dict[str, ScalarOp] = {
     **_each("erf erfc", 1, "f", 30),
     **_each("lgamma", 1, "f", 100),
     **_each("atan2 hypot logaddexp", 2, "f", 40),
+    **_each("high_product", 2, "i", 12),  # in int64: the upper half of the unsigned product
     **_each("random_bits", 2, "i", 100),  # (counter, key) in int64: 64 random bits
     **_each("complex", 2, "f", 0),
     **_each("real imag conj", 1, "c", 0),

@@ -2,7 +2,7 @@
 
     trace = Trace([0, 1, 7])
     n = trace.inputs[2]             acts as 7
-    2 * n + 1                       acts as 15, and is a step of the trace
+    2 * n + 1,  1 / n               act as 15 and 0.14, and are steps of the trace
     n < 32                          True, and the trace holds only where that is so
     range(n)                        anything else pins it: the trace holds only for 7
 
@@ -25,18 +25,18 @@ class Trace:
     def __init__(self, inputs: Sequence[int]) -> None:
         self._values: list[Any] = list(inputs)
         self._steps: list[tuple[int, Binary, int, int]] = []
-        self._constants = {0: 0, 1: 1}
+        self._constants = {"0": 0, "1": 1}  # by their spelling, since 1.0 is not 1
         self._done: dict[tuple[Binary, int, int], Any] = {}
         self.inputs: list[Any] = [0, 1, *[Traced(self, p) for p in range(_FIXED, len(inputs))]]
 
-    def place_of(self, x: "int | Traced") -> int:
+    def place_of(self, x: "float | Traced") -> int:
         """Where each run has it."""
         if isinstance(x, Traced):
             return x.place
-        if x not in self._constants:
-            self._constants[x] = len(self._values)
+        place = self._constants.setdefault(repr(x), len(self._values))
+        if place == len(self._values):
             self._values.append(x)
-        return self._constants[x]
+        return place
 
     def apply(self, function: Binary, a: int, b: int) -> Any:
         """To the values at two places. A truth value is returned as it is."""
@@ -48,12 +48,12 @@ class Trace:
             self._done[function, a, b] = outcome if type(outcome) is bool else Traced(self, place)
         return self._done[function, a, b]
 
-    def pinned(self, place: int) -> int:
+    def pinned(self, place: int) -> Any:
         value = self._values[place]
         self.apply(operator.eq, place, self.place_of(value))
         return value
 
-    def run(self, inputs: list[int]) -> list[int] | None:
+    def run(self, inputs: list[int]) -> list[Any] | None:
         """All the values for other inputs, unless a comparison comes out otherwise."""
         values = inputs + self._values[len(inputs) :]
         for place, function, a, b in self._steps:
@@ -67,8 +67,9 @@ class Trace:
 
 def _noted(function: Binary, is_swapped: bool = False) -> Binary:
     def method(self: "Traced", other: Any) -> Any:
-        if type(other) is not int and type(other) is not Traced:
-            return function(other, int(self)) if is_swapped else function(int(self), other)
+        if type(other) not in (int, float, Traced):
+            own = self.trace.pinned(self.place)
+            return function(other, own) if is_swapped else function(own, other)
         a, b = self.place, self.trace.place_of(other)
         return self.trace.apply(function, *((b, a) if is_swapped else (a, b)))
 
@@ -85,6 +86,7 @@ class Traced:
     __mul__ = __rmul__ = _noted(operator.mul)
     __sub__, __rsub__ = _noted(operator.sub), _noted(operator.sub, True)
     __floordiv__, __rfloordiv__ = _noted(operator.floordiv), _noted(operator.floordiv, True)
+    __truediv__, __rtruediv__ = _noted(operator.truediv), _noted(operator.truediv, True)
     __mod__, __rmod__ = _noted(operator.mod), _noted(operator.mod, True)
     __lt__, __gt__ = _noted(operator.lt), _noted(operator.lt, True)
     __le__, __ge__ = _noted(operator.le), _noted(operator.le, True)
@@ -103,8 +105,8 @@ class Traced:
     def __index__(self) -> int:
         return self.trace.pinned(self.place)
 
-    def __truediv__(self, other: Any) -> Any:
-        return int(self) / other
+    def __float__(self) -> float:
+        return float(self.trace.pinned(self.place))
 
-    def __rtruediv__(self, other: Any) -> Any:
-        return other / int(self)
+    def __int__(self) -> int:
+        return int(self.trace.pinned(self.place))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lazyt.core import view_rules
-from lazyt.core.arguments import as_int
+from lazyt.core.arguments import are_plain_ints, as_int
 from lazyt.core.layout import Layout, layout_of, memory_order
 from lazyt.core.tensor import Tensor, unwrapped, wrap
 from lazyt.core.view_rules import View
@@ -100,9 +100,8 @@ def _pick(item: Any, axis: int, size: int) -> tuple[int, int, int]:
 
 def _parse(input: Tensor, index: Any) -> tuple[Tensor, ByAxis]:
     """The view that the basic parts of any index make, and the tensors that then index it."""
-    given = index if type(index) is tuple else (index,)
-    if 0 < len(given) <= len(input._layout.shape) and all(map(_has_positions, given)):
-        return input, dict(enumerate(given))
+    if by_axis := _only_positions(index if type(index) is tuple else (index,), input.ndim):
+        return input, by_axis
     if isinstance(index, list) and len(index) < 32:  # torch's rule for lists that mean tuples
         spreads = (slice, Sequence, Tensor, type(None), type(...))
         index = tuple(index) if any(isinstance(item, spreads) for item in index) else index
@@ -122,8 +121,20 @@ def _parse(input: Tensor, index: Any) -> tuple[Tensor, ByAxis]:
     return view, by_axis
 
 
-def _has_positions(item: Any) -> bool:
-    return type(item) is Tensor and item._layout.dtype.kind == "i" and item._layout.shape != ()
+def _only_positions(items: tuple[Any, ...], rank: int) -> ByAxis | None:
+    """If each item is `:`, or picks along one axis, so that no view is needed."""
+    by_axis = {}
+    for axis, item in enumerate(items):
+        kind, shape = (
+            (item._layout.dtype.kind, item._layout.shape) if type(item) is Tensor else ("", ())
+        )
+        if (kind == "i" and shape) or (kind == "b" and len(shape) == 1):
+            by_axis[axis] = item
+        elif type(item) is list and item and are_plain_ints(tuple(item)):
+            by_axis[axis] = tensor(item)
+        elif type(item) is not slice or not item.start is item.stop is item.step is None:
+            return None
+    return by_axis if len(items) <= rank else None
 
 
 def _normalized(item: Any) -> Any:

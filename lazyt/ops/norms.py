@@ -11,6 +11,7 @@ from lazyt.ir.graph.build import apply, literal
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.lapack import singular_values
 from lazyt.ops.machinery.promotion import promote_types, result_type
+from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import (
     Dims,
     Reduction,
@@ -62,13 +63,20 @@ def _norm_dtype(name: str, input: Tensor, dtype: Any) -> DType:
 def norm_of_vectors(
     name: str, input: Tensor, p: Any, dim: Dims, keepdim: bool, dtype: Any
 ) -> Tensor:
+    return wrap(_norm_of_vectors(input, name, p, dim, keepdim, dtype))
+
+
+@recipe(tensors=1)
+def _norm_of_vectors(
+    input: Tensor, name: str, p: Any, dim: Dims, keepdim: bool, dtype: Any
+) -> Node:
     dtype = _norm_dtype(name, input, dtype)
     if isinstance(p, str | complex):
         raise RuntimeError(f"{name}(): the order of a vector norm must be real, not {p!r}")
     over = reduction_of(name, input, dim, keepdim)
     if over.length == 0 and (p < 0 or p == inf):
         raise RuntimeError(f"{name}(): the {p} norm has no identity for size {list(input.shape)}")
-    return over.result(p_norm(widened(input, dtype), float(p), over), dtype.to_real())
+    return over.finished(p_norm(widened(input, dtype), float(p), over), dtype.to_real())
 
 
 def norm_of_matrices(

@@ -35,7 +35,7 @@ from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.searching import searchsorted
 
 _WORD = (1 << 64) - 1
-_HALF_WORD = (1 << 32) - 1
+_spread_over = f.scalar_op("high_product")  # a range, without dividing
 
 
 class Generator:
@@ -164,7 +164,12 @@ def _per_part(dtype: DType, draw: Callable[[DType], Term]) -> Term:
 
 
 def _uniform(shape: Shape, dtype: DType, generator: Generator | None) -> Term:
-    return _per_part(dtype, lambda part: _unit(_bits(shape, generator), part))
+    return _per_part(dtype, lambda part: Term(_units(wrap(_bits(shape, generator).node), part)))
+
+
+@recipe(tensors=1)
+def _units(bits: Tensor, dtype: DType) -> Node:
+    return _unit(Term(bits._read()), dtype).node
 
 
 def _sample(
@@ -253,20 +258,8 @@ def _integers(low: Any, high: Any, generator: Generator | None, form: Form) -> T
     if low < max(least, -(1 << 63)) or high - 1 > min(greatest, (1 << 63) - 1):
         raise RuntimeError(f"randint: the range [{low}, {high}) is out of bounds for {dtype}")
     bits, span = _bits(shape, generator), high - low
-    above_low = _high_product(bits, bits.const(span & _HALF_WORD), bits.const(span >> 32))
+    above_low = _spread_over(bits, bits.const(span)) if span <= _WORD else bits
     return wrap((above_low + bits.const(low)).to(dtype).node, order)
-
-
-def _high_product(bits: Term, factor_low: Term, factor_high: Term) -> Term:
-    """`bits * factor >> 64`, both unsigned: it spreads bits over a range without dividing."""
-
-    def upper(word: Term) -> Term:
-        return word >> 32 & _HALF_WORD
-
-    low, high = bits & _HALF_WORD, upper(bits)
-    first = high * factor_low + upper(low * factor_low)
-    second = low * factor_high + (first & _HALF_WORD)
-    return high * factor_high + upper(first) + upper(second)
 
 
 @op(method=False, out="sets dtype", lowering="kernel")
@@ -279,7 +272,7 @@ def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Op
         raise RuntimeError(f"randperm: {dtype} cannot hold every integer below {n}")
     require_fit("randperm", max(shape[0] - 1, 0), dtype)
     choices = Term(build.iota(*shape)) + 1
-    picks = _high_product(_bits(shape, generator), choices & _HALF_WORD, choices >> 32)
+    picks = _spread_over(_bits(shape, generator), choices)
     narrow = dtypes.int32 if shape[0] <= 1 << 31 else dtypes.int64  # more of it stays in the cache
     (order,) = build.call("randperm", SHUFFLE, [picks.to(narrow).node], [(shape, narrow)])
     return wrap(build.cast(order, dtype))

@@ -10,10 +10,17 @@ from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.indices import checked
 from lazyt.ops.machinery.ordering import sorted_values
 from lazyt.ops.machinery.promotion import Operand, compute_dtype, operand, result_type
+from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import require_choice, require_kind, take_along
 
 # Up to here, `isin` compares with every test element instead of sorting them.
 MOST_DIRECT_COMPARISONS = 64
+
+_IS_BEFORE: dict[str, Callable[[Node, Node], Node]] = {
+    "left": lambda pivot, value: apply("not", apply("le", value, pivot)),
+    "right": lambda pivot, value: apply("not", apply("lt", value, pivot)),
+    "left of NaN": lambda pivot, value: apply("lt", pivot, value),
+}
 
 
 @op(method=False, out=True)
@@ -41,8 +48,7 @@ def searchsorted(
         raise RuntimeError("searchsorted(): the sequence must have at least one dimension")
     if sorter is not None:
         sequence = take_along(sequence, _checked_sorter(sorter, sequence), rank - 1)
-    comparison = "lt" if right or side == "right" else "le"
-    found = _bisect(sequence, values, lambda pivot: apply("not", apply(comparison, values, pivot)))
+    found = _bisect(wrap(sequence), wrap(values), "right" if right else side or "left")
     return wrap(build.cast(found, dtypes.int32 if out_int32 else dtypes.int64))
 
 
@@ -82,7 +88,7 @@ def isin(
         found = build.reduce("max", matches, (len(values.shape),))
     else:
         tests = sorted_values(tests, 0)
-        place = _bisect(tests, values, lambda pivot: apply("lt", pivot, values))
+        place = _bisect(wrap(tests), wrap(values), "left of NaN")
         place = apply("min", place, build.const(tests.size - 1, dtypes.int64))
         found = apply("eq", build.gather(tests, values.shape, [place]), values)
     return wrap(apply("not", found) if invert else found)
@@ -94,16 +100,19 @@ def _comparable(name: str, *operands: Operand) -> list[Node]:
     return [build.cast(operand(each, dtype), compute_dtype(dtype)) for each in operands]
 
 
-def _bisect(sequence: Node, values: Node, is_before: Callable[[Node], Node]) -> Node:
-    """For each value, how many leading elements of its row of `sequence` are before it."""
+@recipe(tensors=2)
+def _bisect(rows: Tensor, sought: Tensor, side: str) -> Node:
+    """For each value, how many leading elements of its row are before it."""
+    sequence, values = rows._read(), sought._read()
     length, one = sequence.shape[-1], literal(1, dtypes.int64)
     low = build.expand(literal(0, dtypes.int64), values.shape)
     high = build.const(length, dtypes.int64)
-    for _ in range(length.bit_length()):
+    while length:
+        length //= 2
         middle = apply("shr", apply("add", low, high), one)
         pivot = build.gather(sequence, values.shape, [*range(len(sequence.shape) - 1), middle])
         # A search that has ended may have read past the row; it ignores what it read.
-        goes_right = apply("and", apply("lt", low, high), is_before(pivot))
+        goes_right = apply("and", apply("lt", low, high), _IS_BEFORE[side](pivot, values))
         low = apply("where", goes_right, apply("add", middle, one), low)
         high = apply("where", goes_right, high, middle)
     return low

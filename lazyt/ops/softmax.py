@@ -38,10 +38,19 @@ def _softmax(input: Tensor, dim: int, dtype: DType | None) -> Node:
 @op(out=True)
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """The logarithm of `softmax`, computed without underflow."""
+    return wrap(_log_softmax(input, dim, dtype))
+
+
+@recipe(tensors=1)
+def _log_softmax(input: Tensor, dim: int, dtype: DType | None) -> Node:
     x, over, dtype = _rows("log_softmax", input, dim, dtype)
+    return build.cast(log_shares(x, over), dtype)
+
+
+def log_shares(x: Node, over: Reduction) -> Node:
     shifted = apply("sub", x, over.spread(over.combine("max", x)))
     log_total = apply("log", over.combine("add", apply("exp", shifted)))
-    return wrap(build.cast(apply("sub", shifted, over.spread(log_total)), dtype))
+    return apply("sub", shifted, over.spread(log_total))
 
 
 def _rows(name: str, input: Tensor, dim: int, dtype: DType | None) -> tuple[Node, Reduction, DType]:
@@ -74,6 +83,11 @@ def powers_and_scale(
 @op(out="casts")
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     """log(sum(exp(input))) over `dim`, computed without overflow."""
+    return wrap(_logsumexp(input, dim, keepdim))
+
+
+@recipe(tensors=1)
+def _logsumexp(input: Tensor, dim: Dims, keepdim: bool) -> Node:
     over = reduction_of("logsumexp", input, dim, keepdim)
     dtype = float_dtype(input.dtype)
     x = widened(input, dtype)
@@ -81,4 +95,4 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     infinite = apply("eq", apply("abs", largest), build.literal(inf, largest.dtype))
     shift = build.cast(replace_where(infinite, 0, largest), x.dtype)
     total = over.combine("add", apply("exp", apply("sub", x, over.spread(shift))))
-    return over.result(apply("add", apply("log", total), shift), dtype)
+    return over.finished(apply("add", apply("log", total), shift), dtype)

@@ -29,8 +29,8 @@ def var(
     correction: float | None = None,
 ) -> Tensor:
     """The sum of squared deviations over `dim`, divided by their count less `correction` (1)."""
-    over, freedom = _sample("var", input, dim, unbiased, keepdim, correction)
-    return over.result(_spread(input, over.axes, freedom, False), input.dtype.to_real())
+    over, correction = _sample("var", input, dim, unbiased, keepdim, correction)
+    return over.result(_spread(input, over.axes, correction, False), input.dtype.to_real())
 
 
 @op(out="casts")
@@ -43,8 +43,8 @@ def std(
     correction: float | None = None,
 ) -> Tensor:
     """The square root of `var`."""
-    over, freedom = _sample("std", input, dim, unbiased, keepdim, correction)
-    return over.result(_spread(input, over.axes, freedom, True), input.dtype.to_real())
+    over, correction = _sample("std", input, dim, unbiased, keepdim, correction)
+    return over.result(_spread(input, over.axes, correction, True), input.dtype.to_real())
 
 
 @op(method=False)
@@ -57,9 +57,9 @@ def var_mean(
     correction: float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`var` and `mean` together."""
-    over, freedom = _sample("var_mean", input, dim, unbiased, keepdim, correction)
+    over, correction = _sample("var_mean", input, dim, unbiased, keepdim, correction)
     mean, squares = moments(input._read(), over)
-    variance = _variance(squares, freedom, input.dtype)
+    variance = _variance(squares, over.length - correction, input.dtype)
     return over.result(variance, input.dtype.to_real()), over.result(mean, input.dtype)
 
 
@@ -73,9 +73,9 @@ def std_mean(
     correction: float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`std` and `mean` together."""
-    over, freedom = _sample("std_mean", input, dim, unbiased, keepdim, correction)
+    over, correction = _sample("std_mean", input, dim, unbiased, keepdim, correction)
     mean, squares = moments(input._read(), over)
-    variance = _variance(squares, freedom, input.dtype)
+    variance = _variance(squares, over.length - correction, input.dtype)
     deviation = over.result(apply("sqrt", variance), input.dtype.to_real())
     return deviation, over.result(mean, input.dtype)
 
@@ -83,7 +83,7 @@ def std_mean(
 def _sample(
     name: str, input: Tensor, dim: Any, unbiased: bool | None, keepdim: bool, correction: Any
 ) -> tuple[Reduction, float]:
-    """What is reduced, and its degrees of freedom."""
+    """What is reduced, and by how much its degrees of freedom fall short of its length."""
     require_kind(name, input.dtype, "fc")
     if isinstance(dim, bool):  # the overload `var(input, unbiased)`
         dim, unbiased = None, dim
@@ -92,26 +92,26 @@ def _sample(
     elif unbiased is not None:
         raise TypeError(f"{name}(): give either `unbiased` or `correction`, not both")
     over = reduction_of(name, input, dim, keepdim)
-    freedom = max(over.length - float(correction), 0)
-    if freedom == 0:
+    if over.length <= float(correction):
         warnings.warn(
             f"{name}(): degrees of freedom is <= 0 ({over.length} elements less {correction})",
             stacklevel=4,
         )
-    return over, freedom
+    return over, float(correction)
 
 
 @recipe(tensors=1)
-def _spread(input: Tensor, axes: Axes, freedom: float, is_root: bool) -> Node:
+def _spread(input: Tensor, axes: Axes, correction: float, is_root: bool) -> Node:
     over = reduction_of("var", input, axes)
     mean, squares = moments(input._read(), over)
     if input.dtype is dtypes.float32 and mean.size == 1:
         squares = _about_rounded_mean(mean, squares, over.length)
-    variance = _variance(squares, freedom, input.dtype)
+    variance = _variance(squares, over.length - correction, input.dtype)
     return build.cast(apply("sqrt", variance) if is_root else variance, input.dtype.to_real())
 
 
 def _variance(squares: Node, freedom: float, dtype: DType) -> Node:
+    freedom = max(freedom, 0)
     if freedom and dtype.to_real() is not dtypes.float64:  # its rounding is far too fine to show
         return apply("mul", squares, build.const(1 / freedom, dtypes.float64))
     return apply("div", squares, build.const(freedom, dtypes.float64))

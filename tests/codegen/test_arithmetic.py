@@ -20,7 +20,16 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 each_cpu = pytest.mark.parametrize("cpu", CPUS)
 
 REAL = [dtype for dtype in dtypes.BY_NAME.values() if not dtype.is_complex]
-TESTED_APART = {"cast", "bitcast", "where", "check", "fma", "complex", "random_bits"}
+TESTED_APART = {
+    "cast",
+    "bitcast",
+    "where",
+    "check",
+    "fma",
+    "complex",
+    "random_bits",
+    "high_product",
+}
 
 
 def corners(dtype):
@@ -117,6 +126,16 @@ def test_where_bitcast_and_fma(cpu):
     assert apply("where", np.array([True, False, False]), a, b, cpu=cpu).tolist() == [1, 5, 6]
     assert_identical(apply("bitcast", a, result=dtypes.int32, cpu=cpu), a.view(np.int32))
     assert apply("fma", a, b, b, cpu=cpu).tolist() == [8, 15, 6]
+
+
+@each_cpu
+@pytest.mark.parametrize("lanes", [1, 16])
+def test_high_product(cpu, lanes):
+    a, b = (random_patterns(np.dtype("int64"), 500, seed) for seed in (0, 1))
+    a[:3], b[:3] = [-1, -1, 1 << 32], [-1, 10, 1 << 32]
+    products = apply("high_product", a, b, cpu=cpu, lanes=lanes)
+    assert products[:3].tolist() == [-2, 9, 1]
+    assert_identical(products, MEANINGS["high_product"](a, b))
 
 
 @each_cpu

@@ -52,15 +52,18 @@ def test_a_cpu_that_cannot_run_here_is_refused(monkeypatch):
         current_with(monkeypatch, other)
 
 
+OF_INT64 = ("random_bits", "high_product")
+
+
 def every_op():
     for dtype in REAL:
         yield from (("cast", result, [dtype]) for result in REAL)
         yield "where", dtype, [dtypes.bool_, dtype, dtype]
         for name, op in SCALAR_OPS.items():
-            plain = name not in ("cast", "bitcast", "where", "check", "complex", "random_bits")
+            plain = name not in ("cast", "bitcast", "where", "check", "complex", *OF_INT64)
             if plain and dtype.kind in op.kinds and dtype not in dtypes.HALVES:
                 yield name, dtypes.bool_ if name in COMPARISONS else dtype, [dtype] * op.arity
-    yield "random_bits", dtypes.int64, [dtypes.int64] * 2
+    yield from ((name, dtypes.int64, [dtypes.int64] * 2) for name in OF_INT64)
 
 
 def library_calls(cpu, lanes):

@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -46,9 +47,17 @@ CALLS = {
     "clamp": lambda n, m: ones(n, m).t().clamp(ones(n), ones(m, 1)),
     "square": lambda n, m: ones(n, m) ** 2,
     "group_norm": lambda n, m: F.group_norm(ones(2, 6, n, m), 3),
+    "std over what varies": lambda n, m: ones(n + 2, m).std(0),
+    "std of all": lambda n, m: ones(n + 2, m + 1).double().std(correction=0.5),
+    "log_softmax": lambda n, m: ones(n, m).log_softmax(0),
+    "logsumexp": lambda n, m: ones(n, m, 3).permute(2, 0, 1).logsumexp((0, 1), keepdim=True),
+    "norm": lambda n, m: ones(n, m).norm(3, 0),
+    "cross_entropy": lambda n, m: F.cross_entropy(
+        ones(n, m), ones(n).long(), ones(m), label_smoothing=0.1
+    ),
+    "searchsorted": lambda n, m: lt.searchsorted(ones(m), ones(n)),
 }
 PINNED = {
-    "var over what varies": lambda n, m: ones(n, m + 2).var(1),
     "grid_sample": lambda n, m: F.grid_sample(
         ones(1, 3, n, 5), ones(1, m, 4, 2), "nearest", align_corners=True
     ),
@@ -116,7 +125,7 @@ def test_a_trace_holds_while_its_comparisons_do():
 
 
 @pytest.mark.parametrize(
-    "use", [float, range, lambda n: n / 2, lambda n: n * 0.5, lambda n: (1,) * n, lambda n: n < 7.5]
+    "use", [float, range, math.sqrt, lambda n: int(n / 2), lambda n: (1,) * n, lambda n: n * 1j]
 )
 def test_any_other_use_pins_a_number(use):
     trace = Trace([0, 1, 7, 20])

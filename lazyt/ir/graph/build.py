@@ -49,7 +49,7 @@ def const(value: Any, dtype: DType) -> Node:
     if dtype.kind == "c":
         value, part = complex(value), dtype.to_real()
         return apply("complex", const(value.real, part), const(value.imag, part))
-    if type(value) is Traced:  # each run of its trace comes here with an int
+    if type(value) is Traced:  # each run of its trace comes here with a number
         return Node(const_op(dtype), (), 0, value)
     number = float(value) if dtype.kind == "f" else int(bool(value) if dtype.kind == "b" else value)
     if dtype.kind != "f" and number >= 1 << 63:  # kernels take it as an int64

@@ -5,20 +5,22 @@ import warnings
 from lazyt.core.arguments import normalize_dim, site
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
-from lazyt.ir.graph import build
+from lazyt.ir.graph import Node, build
+from lazyt.ir.graph.formula import Term, where
 from lazyt.nn.functional.activations import logsigmoid
+from lazyt.ops.machinery import reducing
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.indices import checked
 from lazyt.ops.machinery.promotion import compute_dtype, result_type
+from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import (
     broadcast,
     require_choice,
     require_kind,
-    take_along,
     widened,
 )
 from lazyt.ops.norms import norm
-from lazyt.ops.softmax import log_softmax
+from lazyt.ops.softmax import log_shares
 
 
 def chosen_reduction(reduction: str, size_average: bool | None, reduce: bool | None) -> str:
@@ -236,8 +238,9 @@ def nll_loss(
     if input.ndim == 0:
         raise ValueError("nll_loss(): the input needs a dimension of classes")
     _require_weights_like("nll_loss", input, weight)
-    surprise, weights = _weigh_classes("nll_loss", -wrap(widened(input)), weight)
-    return _of_classes("nll_loss", surprise, weights, target, ignore_index, mode).to(input.dtype)
+    _require_weight_per_class("nll_loss", input, weight)
+    counted, classes = _classes("nll_loss", input, target, ignore_index)
+    return wrap(_of_classes(input, weight, counted, classes, False, mode, 0.0))
 
 
 @op(method=False)
@@ -259,10 +262,10 @@ def cross_entropy(
             "cross_entropy(): needs a dimension of classes and label_smoothing in [0, 1], "
             f"but got size {list(input.shape)} and {label_smoothing}"
         )
-    axis = min(input.ndim - 1, 1)
-    logarithms = log_softmax(input, axis, compute_dtype(input.dtype))
-    surprise, weights = _weigh_classes("cross_entropy", -logarithms, weight)
+    _require_weight_per_class("cross_entropy", input, weight)
     if target.shape == input.shape:
+        axis = _class_axis(input)
+        surprise = wrap(_surprise(input, weight, True))
         require_kind("cross_entropy's probabilities", target.dtype, "f")
         if ignore_index >= 0:
             raise RuntimeError("cross_entropy(): ignore_index needs classes, not probabilities")
@@ -271,8 +274,8 @@ def cross_entropy(
             shares = shares * (1 - label_smoothing) + label_smoothing / input.shape[axis]
         return _reduced((surprise * shares).sum(axis), mode).to(result_type(input, target))
     _require_weights_like("cross_entropy", input, weight)
-    settings = target, ignore_index, mode, label_smoothing
-    return _of_classes("cross_entropy", surprise, weights, *settings).to(input.dtype)
+    counted, classes = _classes("cross_entropy", input, target, ignore_index)
+    return wrap(_of_classes(input, weight, counted, classes, True, mode, label_smoothing))
 
 
 def _require_weights_like(name: str, input: Tensor, weight: Tensor | None) -> None:
@@ -280,43 +283,62 @@ def _require_weights_like(name: str, input: Tensor, weight: Tensor | None) -> No
         raise RuntimeError(f"{name}(): the input is {input.dtype}, but weight is {weight.dtype}")
 
 
-def _weigh_classes(name: str, surprise: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor]:
-    """The surprise times its class's weight, and that weight."""
-    shape, axis = surprise.shape, min(surprise.ndim - 1, 1)
+def _class_axis(input: Tensor) -> int:
+    return min(input.ndim - 1, 1)
+
+
+def _require_weight_per_class(name: str, input: Tensor, weight: Tensor | None) -> None:
+    count = input._layout.shape[_class_axis(input)]
+    if weight is not None and weight.shape != (count,):
+        raise RuntimeError(f"{name}(): weight is {list(weight.shape)} for {count} classes")
+
+
+def _surprise(input: Tensor, weight: Tensor | None, is_logits: bool) -> Node:
+    """Each negated log-probability, times its class's weight."""
+    x, axis = widened(input), _class_axis(input)
+    surprise = -Term(log_shares(x, reducing.reduction("", x.shape, axis)) if is_logits else x)
     if weight is None:
-        return surprise, surprise.new_ones(()).expand(shape)
-    if weight.shape != shape[axis : axis + 1]:
-        raise RuntimeError(f"{name}(): weight is {list(weight.shape)} for {shape[axis]} classes")
-    column = weight.to(surprise.dtype).reshape(-1, *[1] * (len(shape) - 1 - axis))
-    return surprise * column, column.expand(shape)
+        return surprise.node
+    column = build.reshape(weight._read(), (x.shape[axis], *(1,) * (len(x.shape) - 1 - axis)))
+    return (surprise * Term(column).to(x.dtype)).node
 
 
+@recipe(tensors=4)
 def _of_classes(
-    name: str,
-    surprise: Tensor,
-    weights: Tensor,
-    target: Tensor,
-    ignore_index: int,
+    input: Tensor,
+    weight: Tensor | None,
+    counted: Tensor,
+    classes: Tensor,
+    is_logits: bool,
     mode: str,
-    smoothing: float = 0.0,
-) -> Tensor:
-    axis = min(surprise.ndim - 1, 1)
-    counted, classes = _classes(name, surprise, target, axis, ignore_index)
-    losses, weights = (
-        wrap(take_along(each._read(), classes._read(), axis)).squeeze(axis)
-        for each in (surprise, weights)
+    smoothing: float,
+) -> Node:
+    surprise, index, counts = (
+        _surprise(input, weight, is_logits),
+        classes._read(),
+        Term(counted._read()),
     )
+    axis, shape = _class_axis(input), index.shape
+    losses = Term(build.gather(surprise, shape, [*range(axis), index, *range(axis, len(shape))]))
     if smoothing:
-        losses = losses * (1 - smoothing) + surprise.mean(axis) * smoothing
-    return _reduced(losses.where(counted, 0), mode, weights.where(counted, 0)).contiguous()
+        mean = Term(reducing.reduction("", surprise.shape, axis).mean(surprise))
+        losses = losses * losses.const(1 - smoothing) + mean * mean.const(smoothing)
+    losses, over = where(counts, losses, 0), reducing.reduction("", shape, None)
+    if mode != "none":
+        losses = Term(over.combine("add", losses.node))
+    if mode == "mean":
+        weights = counts.to(losses.dtype)
+        if weight is not None:
+            weights = where(counts, Term(build.gather(widened(weight), shape, [index])), 0)
+        losses /= Term(over.combine("add", weights.node))
+    return losses.to(input.dtype).node
 
 
-def _classes(
-    name: str, input: Tensor, target: Tensor, axis: int, ignore_index: int
-) -> tuple[Tensor, Tensor]:
-    """Which targets count, and their checked class indices, with a unit dimension at `axis`."""
+def _classes(name: str, input: Tensor, target: Tensor, ignore_index: int) -> tuple[Tensor, Tensor]:
+    """Which targets count, and their checked class indices."""
+    axis, shape = _class_axis(input), input._layout.shape
     require_choice(name, "the target's dtype", target.dtype, (dtypes.int64, dtypes.uint8))
-    expected = (*input.shape[:axis], *input.shape[axis + 1 :])
+    expected = shape[:axis] + shape[axis + 1 :]
     if input.ndim == 1 and target.shape == (1,):
         target = target.reshape(())
     if target.shape != expected:
@@ -325,7 +347,6 @@ def _classes(
             f"{name}(): an input of size {list(input.shape)} needs a target of size "
             f"{list(expected)}, not {list(target.shape)}"
         )
-    target, count = target.long(), input.shape[axis]
+    target = target.long()
     counted = target != ignore_index
-    classes = target.where(counted, 0).unsqueeze(axis)._read()
-    return counted, wrap(checked(name, classes, axis, count))
+    return counted, wrap(checked(name, target.where(counted, 0)._read(), axis, shape[axis]))

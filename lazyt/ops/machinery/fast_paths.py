@@ -97,11 +97,13 @@ class Recipes:
         return _remember(self.shortcuts, key, shortcut)
 
     def _single_map(self, operands: tuple[Operand, ...]) -> tuple[graph.Map, Op] | None:
+        if not isinstance(self.rule.formula, str):
+            return None
         recipe, (entering, order, _) = self.find(operands)
         dtype = entering[-1]
         scalar_types = {"f": (int, float), "i": (int,), "u": (int,)}.get(dtype.kind, ())
-        is_single = len(recipe.steps) == 1 and isinstance(self.rule.formula, str)
-        if is_single and order is None and type(operands[-1]) in (Tensor, *scalar_types):
+        is_single = len(recipe.steps) == 1 and order is None
+        if is_single and type(operands[-1]) in (Tensor, *scalar_types):
             op = recipe.steps[0][0]
             return (op, graph.Const((), dtype)) if isinstance(op, graph.Map) else None
         return None

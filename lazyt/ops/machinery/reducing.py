@@ -43,7 +43,10 @@ class Reduction(NamedTuple):
 
     def result(self, reduced: Node, dtype: DType) -> Tensor:
         is_ready = reduced.op.dtype is dtype and reduced.op.shape == self.shape
-        return wrap(reduced if is_ready else build.reshape(build.cast(reduced, dtype), self.shape))
+        return wrap(reduced if is_ready else self.finished(reduced, dtype))
+
+    def finished(self, reduced: Node, dtype: DType) -> Node:
+        return build.reshape(build.cast(reduced, dtype), self.shape)
 
 
 def reduction(name: str, shape: Shape, dim: Any, keepdim: bool = False) -> Reduction:
