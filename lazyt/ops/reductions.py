@@ -23,6 +23,10 @@ from lazyt.ops.machinery.reducing import (
     widened,
 )
 
+# Up to here, finding the indices of extremes costs less than a realisation of their own. So the
+# values depend on them, and a loop that keeps the indices gets them as it goes.
+MOST_PICKED_BY_INDEX = 1 << 14
+
 
 def accumulator_dtype(name: str, input: Tensor, dtype: Any) -> DType:
     """The dtype of a sum or a product: the one asked for, or else int64 for all integers."""
@@ -204,6 +208,12 @@ def _best(name: str, input: Tensor, dim: Any, keepdim: bool) -> Any:
         return _extreme(name, name, input, None, keepdim)
     x, axis, over = selecting(name, input, dim, keepdim)
     x = build.cast(x, dtypes.uint8) if x.dtype is dtypes.bool_ else x
-    values = over.result(build.reduce(name, x, (axis,)), input.dtype)
-    indices = over.result(build.reduce("arg" + name, x, (axis,)), dtypes.int64)
+    places = build.reduce("arg" + name, x, (axis,))
+    if x.size <= MOST_PICKED_BY_INDEX:
+        best = build.gather(
+            x, places.shape, [*range(axis), places, *range(axis, len(places.shape))]
+        )
+    else:
+        best = build.reduce(name, x, (axis,))
+    values, indices = over.result(best, input.dtype), over.result(places, dtypes.int64)
     return named_result(name, "values", "indices")(values, indices)

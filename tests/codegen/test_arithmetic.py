@@ -131,7 +131,7 @@ def test_where_bitcast_and_fma(cpu):
 @each_cpu
 @pytest.mark.parametrize("lanes", [1, 16])
 def test_high_product(cpu, lanes):
-    a, b = (random_patterns(np.dtype("int64"), 500, seed) for seed in (0, 1))
+    a, b = (random_patterns(np.dtype("int64"), 500, seed).copy() for seed in (0, 1))
     a[:3], b[:3] = [-1, -1, 1 << 32], [-1, 10, 1 << 32]
     products = apply("high_product", a, b, cpu=cpu, lanes=lanes)
     assert products[:3].tolist() == [-2, 9, 1]
