@@ -12,7 +12,7 @@ import numpy as np
 
 from lazyt.ir import dtypes
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Site
+from lazyt.ir.graph import MEMO_SIZE, Site
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _PYTHON_TYPES = {
@@ -110,9 +110,12 @@ def normalize_dim(op: str, dim: Any, rank: int) -> int:
 
 def normalize_dims(op: str, dims: Any, rank: int) -> tuple[int, ...]:
     """One dim or several, in the order given. None may appear twice."""
-    axes = tuple(
-        [normalize_dim(op, dim, rank) for dim in as_ints(op, _not_a_flag(op, dims), "dim")]
-    )
+    return _distinct_axes(op, as_ints(op, _not_a_flag(op, dims), "dim"), rank)
+
+
+@lru_cache(maxsize=MEMO_SIZE)
+def _distinct_axes(op: str, dims: tuple[int, ...], rank: int) -> tuple[int, ...]:
+    axes = tuple([normalize_dim(op, dim, rank) for dim in dims])
     if len(set(axes)) < len(axes):
         repeated = next(axis for axis in axes if axes.count(axis) > 1)
         raise RuntimeError(f"{op}(): dim {repeated} appears multiple times in the list of dims")
@@ -126,15 +129,15 @@ def _not_a_flag(op: str, dim: Any) -> Any:
     return dim
 
 
-def user_frame() -> FrameType:
-    """The nearest caller outside lazyt."""
-    frame = sys._getframe(1)
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(PACKAGE):
+def user_frame(own_frames: int = 1) -> FrameType:
+    """The nearest caller outside lazyt, beyond so many that are known to be inside."""
+    frame = sys._getframe(own_frames + 1)
+    while frame.f_code.co_filename.startswith(PACKAGE) and frame.f_back is not None:
         frame = frame.f_back
     return frame
 
 
-def site(error: type[Exception], message: str) -> Site:
+def site(error: type[Exception], message: str, own_frames: int = 1) -> Site:
     """An error to raise at realisation, blamed on the user's line."""
-    frame = user_frame()
+    frame = user_frame(own_frames + 1)
     return Site(error, message, frame.f_code.co_filename, frame.f_lineno)

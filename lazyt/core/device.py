@@ -45,5 +45,7 @@ CPU = Device("cpu")
 
 def check_placement(op: str, device: Any = None) -> None:
     """Refuse any device but the CPU."""
-    if device is not None and (isinstance(device, int) or Device(device).type != "cpu"):
+    if device is None or device is CPU:
+        return
+    if isinstance(device, int) or Device(device).type != "cpu":
         raise RuntimeError(f"{op}(): lazyt runs on the CPU only, not on device '{device}'")

@@ -255,6 +255,9 @@ def memory_order(shape: Shape, operands: Sequence[Strides]) -> Axes | None:
     `operands` has each operand's strides, broadcast to `shape`. Earlier operands decide first, and
     a stride of zero has no say.
     """
+    first = operands[0] if operands else (0,)
+    if len(first) == 2 and 0 < first[0] < first[1]:  # a transposed matrix, and the first decides
+        return 1, 0
 
     def compare(inner: int, outer: int) -> int:
         for strides in operands:

@@ -47,12 +47,14 @@ def _with_reshape(layout: Layout, shape: Iterable[int], strides: Iterable[int]) 
 @memoised
 def infer_shape(op: str, sizes: Shape, numel: int) -> Shape:
     """`sizes`, with a -1 replaced by what is left of `numel`."""
-    if min(sizes, default=0) < -1 or sizes.count(-1) > 1:
+    if (sizes and min(sizes) < -1) or sizes.count(-1) > 1:
         raise RuntimeError(f"{op}(): size {list(sizes)} may have one -1, and no other negatives")
-    known = prod([n for n in sizes if n != -1])
-    if -1 in sizes and known == numel == 0:
-        raise RuntimeError(f"{op}(): the -1 in {list(sizes)} is ambiguous for 0 elements")
-    shape = tuple([numel // (known or 1) if n == -1 else n for n in sizes])
+    shape = sizes
+    if -1 in sizes:
+        known = -prod(sizes)
+        if known == numel == 0:
+            raise RuntimeError(f"{op}(): the -1 in {list(sizes)} is ambiguous for 0 elements")
+        shape = replace(sizes, sizes.index(-1), numel // (known or 1))
     if prod(shape) != numel:
         raise RuntimeError(f"{op}(): shape '{list(sizes)}' is invalid for input of size {numel}")
     return shape
@@ -63,6 +65,8 @@ def reshaped(layout: Layout, shape: Shape) -> View | None:
     """None if no strides can describe the elements in that shape."""
     if not layout.numel or not layout.shape:
         strides: Strides | None = layout.strides if shape == layout.shape else dense_strides(shape)
+    elif layout.is_contiguous and layout.strides[-1] == 1:
+        strides = dense_strides(shape)
     else:
         strides = _reshaped_strides(layout, shape)
     return None if strides is None else _with_reshape(layout, shape, strides)
@@ -106,26 +110,30 @@ def unsqueezed(layout: Layout, dim: int) -> View:
 
 @at_any_offset
 def permuted(layout: Layout, dims: Axes) -> View:
-    rank = len(layout.shape)
-    if len(dims) != rank:
+    if len(dims) != len(layout.shape):
         raise RuntimeError(f"permute(): dims {list(dims)} must order all of {list(layout.shape)}")
-    order = normalize_dims("permute", dims, rank)
-    result = layout.moved([layout.shape[i] for i in order], [layout.strides[i] for i in order])
-    same = order == tuple(range(rank))
+    return _in_order(layout, normalize_dims("permute", dims, len(dims)))
+
+
+def _in_order(layout: Layout, order: Axes) -> View:
+    shape, strides = layout.shape.__getitem__, layout.strides.__getitem__
+    result = layout.moved(map(shape, order), map(strides, order))
+    same = order == tuple(range(len(order)))
     return result, () if same else (graph.Permute(result.shape, layout.dtype, order),)
 
 
 @at_any_offset
 def reversed_axes(layout: Layout) -> View:
-    return permuted(layout, tuple(range(len(layout.shape)))[::-1])
+    return _in_order(layout, tuple(range(len(layout.shape)))[::-1])
 
 
 @at_any_offset
 def transposed(layout: Layout, dim0: int, dim1: int) -> View:
     rank = len(layout.shape)
     first, second = normalize_dim("transpose", dim0, rank), normalize_dim("transpose", dim1, rank)
-    swap = {first: second, second: first}
-    return permuted(layout, tuple([swap.get(axis, axis) for axis in range(rank)]))
+    order = list(range(rank or 1))
+    order[first], order[second] = second, first
+    return _in_order(layout, tuple(order[:rank]))
 
 
 @at_any_offset

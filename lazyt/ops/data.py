@@ -13,7 +13,8 @@ from lazyt.core.arguments import array_dtype, as_dtype, as_shape
 from lazyt.core.device import check_placement
 from lazyt.core.layout import MAX_RANK, Size, check_limits, inverse, memory_order
 from lazyt.core.observer import pinned
-from lazyt.core.tensor import Shell, Tensor, from_array, realize, unwrapped, wrap
+from lazyt.core.shared_memory import buffer_of
+from lazyt.core.tensor import Shell, Tensor, adopt, from_array, realize, unwrapped, wrap
 from lazyt.core.view_rules import permuted
 from lazyt.ir import dtypes
 from lazyt.ir.dtypes import DType
@@ -123,7 +124,7 @@ def _copy_of(name: str, data: Any, dtype: DType | None) -> Tensor:
         return _copy_of_array(name, np.asarray(data), dtype)
     shape, numbers, found = _flatten(name, data)
     dtype = dtype or (reduce(promote_types, found) if found else get_default_dtype())
-    made = from_array(_convert(name, numbers, found, dtype).reshape(shape))
+    made = adopt(buffer_of(_convert(name, numbers, found, dtype).reshape(shape), dtype))
     if observer.active and (watcher := observer.current()):
         watcher.note_constant(made._root())
     return made
@@ -224,7 +225,7 @@ def _common_length(name: str, level: list[Any], depth: int) -> int:
 
 
 def _convert(name: str, numbers: list[Any], found: set[DType], dtype: DType) -> np.ndarray:
-    kinds = {each.kind for each in found}
+    kinds = [each.kind for each in found]
     if "c" in kinds and dtype.kind in "uif":
         raise TypeError(f"{name}(): complex numbers cannot be converted to {dtype}")
     if dtype.kind in "ui" and numbers:

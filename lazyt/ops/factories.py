@@ -3,7 +3,7 @@
 import math
 from typing import Any, Unpack
 
-from lazyt.core.arguments import as_int, as_shape
+from lazyt.core.arguments import are_plain_ints, as_int, as_shape
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
 from lazyt.ir.dtypes import DType
@@ -132,12 +132,14 @@ def arange(
     """The numbers from `start` up to but not including `end`. `arange(n)` starts at 0."""
     if end is None:
         start, end = None, start
-    given = (0 if start is None else start, end, step)
-    first, last, stride = numbers = [as_number("arange", each) for each in given]
-    whole = all(isinstance(each, int) for each in numbers)
+    numbers: Any = (0 if start is None else start, end, step)
+    if not (whole := are_plain_ints(numbers)):
+        numbers = [as_number("arange", each) for each in numbers]
+        whole = all(isinstance(each, int) for each in numbers)
+    first, last, stride = numbers
     dtype = resolve("arange", options, dtypes.int64 if whole else None)
     require_kind("arange", dtype, "uif")
-    if any(isinstance(each, complex) or not math.isfinite(each) for each in numbers):
+    if not whole and any(isinstance(x, complex) or not math.isfinite(x) for x in numbers):
         raise RuntimeError(f"arange: unsupported range: {first} -> {last} in steps of {stride}")
     if stride == 0:
         raise RuntimeError("arange: step must be nonzero")
@@ -153,12 +155,12 @@ def arange(
     if count >= 1 << 63:
         raise RuntimeError(f"arange: invalid size, possible overflow: {count} elements")
     exact = dtypes.int64 if whole or dtype.kind != "f" else dtypes.float64
-    values = Term(build.iota(math.ceil(count))).to(exact)
+    values = build.cast(build.iota(math.ceil(count)), exact)
     if stride != 1:
-        values = values * Term(operand(stride, exact))
+        values = build.apply("mul", values, operand(stride, exact))
     if start is not None:
-        values = values + Term(operand(first, exact))
-    return wrap(values.to(dtype).node)
+        values = build.apply("add", values, operand(first, exact))
+    return wrap(build.cast(values, dtype))
 
 
 @op(method=False, out="is filled")

@@ -78,18 +78,27 @@ def _join(values: list[Node], axis: int, dtype: DType, order: Axes | None) -> Te
 
 
 @lru_cache(maxsize=MEMO_SIZE)
-def _single_op(name: str, dim: int, *layouts: Layout) -> Concat | None:
-    """If all the parts have elements and one dtype, and the result is row-major."""
-    axis, dtype, order = _signature_of(name, layouts, dim)
-    if order or not all([layout.numel and layout.dtype is dtype for layout in layouts]):
+def _single_op(dim: int, *layouts: Layout) -> Concat | None:
+    """If all the parts fit, and have elements and one dtype, and the result is row-major."""
+    first, length = layouts[0], 0
+    rank, dtype = len(first.shape), first.dtype
+    if not -rank <= dim < rank or suggested_order(first):
         return None
-    length = sum([layout.shape[axis] for layout in layouts])
-    return Concat(build.replace(layouts[0].shape, axis, length), dtype, axis)
+    axis = dim % rank
+    before, after = first.shape[:axis], first.shape[axis + 1 :]
+    for layout in layouts:
+        shape = layout.shape
+        if not layout.numel or layout.dtype is not dtype or len(shape) != rank:
+            return None
+        if shape[:axis] != before or shape[axis + 1 :] != after:
+            return None
+        length += shape[axis]
+    return Concat((*before, length, *after), dtype, axis)
 
 
 def _cat(name: str, parts: Sequence[Tensor], dim: int) -> Tensor:
     bases = [part._layout.moved_from or part._layout for part in parts]
-    if 1 < len(parts) <= build.MOST_FUSED_PARTS and (joined := _single_op(name, dim, *bases)):
+    if 1 < len(parts) <= build.MOST_FUSED_PARTS and (joined := _single_op(dim, *bases)):
         return wrap(build.node(joined, *[part._node or part._read() for part in parts]))
     axis, dtype, order = _signature_of(name, bases, dim)
     if len(parts) > build.MOST_FUSED_PARTS and not order and parts[0].is_realized:
@@ -111,13 +120,25 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 concat = concatenate = cat
 
 
+def _stacked_form(layouts: list[Layout], axis: int) -> tuple[DType, Axes | None]:
+    rank = len(layouts[0].shape)
+    if axis == rank:
+        layouts = [view_rules.unsqueezed(layout, axis)[0] for layout in layouts]
+    _, dtype, order = _signature_of("stack", layouts, axis)
+    if order and axis < rank:  # torch joins along the axis, and then splits it in two
+        moved = [each + (each >= axis) for each in order]
+        moved.insert(order.index(axis), axis)
+        order = tuple(moved)
+    return dtype, order
+
+
 @op(method=False, out="casts")
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors of one shape along a new dimension."""
     parts = _parts("stack", tensors)
     shape = parts[0]._layout.shape
     axis = normalize_dim("stack", dim, len(shape) + 1)
-    bases = [part._layout.base for part in parts]
+    bases = [part._layout.moved_from or part._layout for part in parts]
     layouts = list(dict.fromkeys(bases))
     for layout in layouts:
         if layout.shape != shape:
@@ -125,13 +146,9 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
                 f"stack expects each tensor to be equal size, but got {list(shape)} at entry 0 "
                 f"and {list(layout.shape)} at entry {bases.index(layout)}"
             )
-    if axis == len(shape):
-        layouts = [view_rules.unsqueezed(layout, axis)[0] for layout in layouts]
-    _, dtype, order = _signature_of("stack", layouts, axis)
-    if order and axis < len(shape):  # torch joins along the axis, and then splits it in two
-        moved = [each + (each >= axis) for each in order]
-        moved.insert(order.index(axis), axis)
-        order = tuple(moved)
+    dtype, order = layouts[0].dtype, None
+    if len(layouts) > 1 or len(shape) > 2:  # only then can the result be channels last, or promoted
+        dtype, order = _stacked_form(layouts, axis)
     if len(parts) > build.MOST_FUSED_PARTS and not order and parts[0].is_realized:
         from lazyt.ops.machinery.splicing import spliced
 

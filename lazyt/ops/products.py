@@ -6,6 +6,7 @@ from typing import Any
 
 from lazyt.core.arguments import as_int, normalize_dim, normalize_dims
 from lazyt.core.tensor import Tensor, wrap
+from lazyt.core.view_rules import unsqueezed
 from lazyt.ir import graph
 from lazyt.ir.dtypes import HALVES, DType
 from lazyt.ir.graph import MEMO_SIZE, Node, Op, Shape, build
@@ -181,7 +182,7 @@ def _scaled(x: Node, factor: Scalar) -> Node:
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     """The matrix of the products of each element of one vector with each of another."""
     _require_ranks("outer", input, vec2, 1, 1)
-    return input.unsqueeze(1) * vec2
+    return input._alias(unsqueezed(input._layout, 1)) * vec2
 
 
 ger = outer

@@ -168,12 +168,15 @@ def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tens
 
 
 def _position(name: str, input: Tensor, dim: int | None, keepdim: bool) -> Tensor:
-    require_kind(name, input.dtype, "uif")
-    if dim is None:
-        x, axis, _ = selecting(name, wrap(build.reshape(input._read(), (input.numel(),))), 0, False)
-        over = reduction(name, input._layout.shape, None, keepdim)
-    else:
+    layout = input._layout
+    require_kind(name, layout.dtype, "uif")
+    if dim is not None:
         x, axis, over = selecting(name, input, dim, keepdim)
+    elif layout.numel:
+        x, axis = build.reshape(widened(input), (layout.numel,)), 0
+        over = reduction(name, layout.shape, None, keepdim)
+    else:
+        raise IndexError(f"{name}(): Expected reduction dim 0 to have non-zero size")
     return over.result(build.reduce(name, x, (axis,)), dtypes.int64)
 
 

@@ -88,7 +88,9 @@ def _running_best(name: str, combiner: str, input: Tensor, dim: int) -> Any:
     x, axis = along(name, input, dim)
     x = build.cast(x, dtypes.uint8) if x.dtype is dtypes.bool_ else x
     best = build.scan(combiner, x, axis)
-    is_record = apply("or", apply("eq", x, best), is_nan(x))
+    is_record = apply("eq", x, best)
+    if x.dtype.kind == "f":
+        is_record = apply("or", is_record, is_nan(x))
     indices = last_marked(is_record, axis)
     return named_result(name, "values", "indices")(
         _like(input, best, input.dtype), _like(input, indices, dtypes.int64)

@@ -46,7 +46,9 @@ def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
 ) -> Tensor:
     """The indices that sort the elements along `dim`."""
-    return sort(input, dim, descending).indices
+    require_kind("argsort", input.dtype, "buif")
+    x, axis = along("argsort", input, dim)
+    return wrap(build.reshape(sorting_indices(x, axis, descending), input.shape), input._order)
 
 
 @op(out=True, lowering="kernel")

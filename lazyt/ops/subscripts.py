@@ -16,9 +16,12 @@ from lazyt.core.storage import BUSY
 from lazyt.core.tags import EARLIER_VIEWS, tag
 from lazyt.core.tensor import Tensor
 from lazyt.ir import dtypes, graph
+from lazyt.ir.dtypes import DType
+from lazyt.ir.graph import build
 from lazyt.ops import indexing
 from lazyt.ops.machinery.fast_paths import EXACT_INTEGERS
 from lazyt.ops.machinery.folding import number_of
+from lazyt.ops.machinery.indices import OutOfRangeError
 
 _IN_MEMORY = frozenset({graph.Buffer, graph.Update, graph.Scatter})  # now, or when it is read
 _get, _set = indexing.getitem.__wrapped__, indexing.setitem.__wrapped__  # type: ignore[attr-defined]
@@ -67,6 +70,8 @@ def _indexed(layout: Layout, index: Any) -> Layout | None:
             else:
                 return None
             axis += 1
+    except OutOfRangeError:  # from computing a position. A write that has failed raises only once
+        raise
     except (IndexError, TypeError, ValueError):
         return None
     if axis < len(shape):
@@ -88,7 +93,7 @@ def _after_ellipsis(index: tuple[Any, ...]) -> int:
 def _is_position(index: Any) -> bool:
     if type(index) is not Tensor:
         return type(index) in _NUMPY_INTEGERS
-    return index._layout.dtype is dtypes.int64 and not index._layout.shape and index.is_realized
+    return index._layout.dtype is dtypes.int64 and not index._layout.shape
 
 
 @wraps(indexing.getitem)
@@ -125,8 +130,9 @@ def _setitem(input: Tensor, index: Any, value: Any) -> None:
             number = _at_hand(value, layout, is_alike)
             if number is not None and storage.write_number(layout, number):
                 return
-        if is_alike:
-            storage.write(layout, value._node or value._read())
+        if is_alike or _is_modest(value, layout.dtype):
+            new = (value._node or value._read()) if is_alike else build.const(value, layout.dtype)
+            storage.write(layout, new if is_alike else build.expand(new, layout.shape))
             caller, node = tags.frame(1), storage.node
             if node.origin is None:  # the commonest case of `tag`, without a call's cost
                 node.origin = ("__setitem__", caller.f_code, caller.f_lasti, input._layout)
@@ -142,14 +148,17 @@ def _at_hand(value: Any, layout: Layout, is_alike: bool) -> Any:
         return None
     if is_alike:
         return number_of(value)
+    return value if _is_modest(value, dtype) else None
+
+
+def _is_modest(value: Any, dtype: DType) -> bool:
+    """Whether it is a Python number that the dtype holds, with no check."""
     if type(value) is float:
-        fits = dtype is dtypes.float64 or (dtype is dtypes.float32 and abs(value) < 3e38)
-    elif type(value) is int:
+        return dtype is dtypes.float64 or (dtype is dtypes.float32 and abs(value) < 3e38)
+    if type(value) is int:
         most = 1 << 30 if dtype.itemsize == 4 else EXACT_INTEGERS if dtype.itemsize == 8 else 127
-        fits = abs(value) <= most
-    else:
-        fits = type(value) is bool
-    return value if fits else None
+        return abs(value) <= most
+    return type(value) is bool
 
 
 Tensor.__getitem__, Tensor.__setitem__ = _getitem, _setitem  # type: ignore[method-assign, assignment]

@@ -117,12 +117,15 @@ def positive(input: Tensor) -> Tensor:
     return input
 
 
+_round_to_whole = fast_unary(_rounding("round"))
+
+
 @op(inplace=True, out=True)
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """The nearest multiple of `10 ** -decimals`. Ties go to even."""
     decimals = as_int("round", decimals, "decimals")
     if decimals == 0:
-        return record(_rounding("round"), input)
+        return _round_to_whole(input)
 
     def formula(x: Term) -> Term:
         digits = max(decimals, -decimals)

@@ -6,7 +6,7 @@ import pytest
 import lazyt as lt
 from lazyt.ir.graph import build
 from lazyt.ir.traced import Trace
-from lazyt.ops.machinery import any_size
+from lazyt.ops.machinery import any_size, fast_paths
 from lazyt.ops.machinery.recipes import recipe
 
 F, ones = lt.nn.functional, lt.ones
@@ -45,7 +45,7 @@ CALLS = {
     "adaptive_avg_pool2d": lambda n, m: F.adaptive_avg_pool2d(ones(5, n, m), (3, 2)),
     "mixed dtypes": lambda n, m: ones(n, m) * (ones(n) > 0)[:, None],
     "clamp": lambda n, m: ones(n, m).t().clamp(ones(n), ones(m, 1)),
-    "square": lambda n, m: ones(n, m) ** 2,
+    "square": lambda n, m: ones(n, m).t() ** 2,
     "group_norm": lambda n, m: F.group_norm(ones(2, 6, n, m), 3),
     "std over what varies": lambda n, m: ones(n + 2, m).std(0),
     "std of all": lambda n, m: ones(n + 2, m + 1).double().std(correction=0.5),
@@ -64,15 +64,16 @@ PINNED = {
 }
 
 
+def described(recipe):
+    steps = [(op.steps if hasattr(op, "patterns") else op, x) for op, x in recipe.steps]
+    keys = [(op.form.kind, op.form.settings, op.numbers) for op, _ in recipe.steps]
+    return repr(steps), keys, [constant.data for constant in recipe.constants]
+
+
 @pytest.fixture
 def work(monkeypatch):
     """Checks each recipe against one that is worked out afresh, and lists those that had to be."""
     find, missed = any_size.AnySize.find, []
-
-    def described(recipe):
-        steps = [(op.steps if hasattr(op, "patterns") else op, x) for op, x in recipe.steps]
-        keys = [(op.form.kind, op.form.settings, op.numbers) for op, _ in recipe.steps]
-        return repr(steps), keys, [constant.data for constant in recipe.constants]
 
     def checked(self, given, work_out):
         found, notes = find(self, given, lambda given: missed.append(given) or work_out(given))
@@ -131,3 +132,32 @@ def test_any_other_use_pins_a_number(use):
     trace = Trace([0, 1, 7, 20])
     assert use(trace.inputs[2]) == use(7)
     assert trace.run([0, 1, 7, 21]) and not trace.run([0, 1, 6, 20])
+
+
+@pytest.mark.parametrize("dtype", [lt.float32, lt.bfloat16, lt.int32])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: x.sigmoid(),
+        lambda x: x.relu(),
+        lambda x: x.isreal(),
+        lambda x: x**0,
+        lambda x: x // 2.5,
+        lambda x: x * x.double(),
+        lambda x: x.clamp(lt.tensor(1), x),
+        lambda x: lt.fmax(lt.tensor(1.0), x),
+    ],
+)
+def test_a_resized_elementwise_recipe_is_the_one_that_would_be_worked_out(call, dtype, monkeypatch):
+    for_new, seen = fast_paths.Recipes._for_new, []
+
+    def checked(self, operands, key):
+        found, wanted = for_new(self, operands, key), self._work_out(operands, key)
+        assert described(found[0]) == described(wanted[0]) and found[1][:2] == wanted[1][:2]
+        seen.append(key)
+        return found
+
+    monkeypatch.setattr(fast_paths.Recipes, "_for_new", checked)
+    for shape in [(3, 701), (1, 703), (709, 1), (1, 1), (0, 5), (719,), (1,), (), (727, 727)]:
+        call(ones(shape, dtype=dtype))
+    assert len(seen) >= 4

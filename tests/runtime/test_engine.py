@@ -135,6 +135,54 @@ def test_a_failure_beside_a_write_does_not_apply_it_twice():
     np.testing.assert_array_equal(x.numpy(), array)
 
 
+@pytest.mark.parametrize("bad", [3, 30])
+def test_a_loop_of_indexed_writes_checks_and_writes_in_one_run(bad):
+    array, x = data(5000)
+    before = address(x)
+    for step in range(40):
+        places = np.array([step, 2 * step + 50, 5000 if step == bad else -1])
+        index = lt.tensor(places)
+        x[index] = x[index - 1] + 1
+        if step == bad:
+            with pytest.raises(IndexError, match="out of bounds"):
+                x.realize()
+        else:
+            array[places] = array[places - 1] + 1
+        np.testing.assert_array_equal(x.tolist(), array)
+        if step == 2:
+            assert address(x) == before
+
+
+def test_a_position_that_fails_in_a_write_is_reported():
+    _, x = data(8)
+    for index in (lambda i: i, lambda i: slice(i, None)):
+        positions = lt.zeros(3, dtype=lt.int64).realize()
+        positions[lt.tensor([7])] = 1
+        with pytest.raises(IndexError, match="out of bounds"):
+            x[index(positions[0])]
+
+
+def test_a_value_that_a_sweep_still_holds_does_not_cost_it_a_copy():
+    _, x = data(64, 600)
+    out = lt.zeros(64, 600).realize()
+    before = address(out)
+    for column in range(1, 60):
+        pivot = 2 + out[:, column - 1]
+        out[:, column] = x[:, column] / pivot
+        out.realize()
+        assert address(out) == before
+
+
+def test_the_indices_of_small_extremes_are_found_as_a_loop_goes():
+    _, moves = data(16, 16)
+    score, kept = moves[0], []
+    for _ in range(400):
+        score, where = (score[:, None] - moves).max(0)
+        kept.append(where)
+    score.realize()
+    assert all(where.is_realized for where in kept[:-50])  # the last piece keeps only its result
+
+
 def test_a_bad_index_into_a_constant_is_reported():
     with pytest.raises(IndexError):
         lt.ones(5)[lt.tensor([7])].realize()

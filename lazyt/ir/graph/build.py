@@ -79,7 +79,9 @@ def iota(*shape: int) -> Node:
 
 @lru_cache(maxsize=MEMO_SIZE)
 def _map_op(name: str, dtype: DType, *shapes: Shape) -> Op:
-    shape = broadcast_shapes(*shapes)
+    shape = shapes[0]
+    if shapes.count(shape) + (shapes.count(()) if shape else 0) < len(shapes):
+        shape = broadcast_shapes(*shapes)
     return _map_of_rank(name, dtype, len(shape)).resized(shape)
 
 
@@ -100,12 +102,17 @@ def apply(name: str, *operands: Node) -> Node:
         a, b = operands
         op = _map_op(name, a.op.dtype, a.op.shape, b.op.shape)
         return Node(op, operands, (a.depth if a.depth > b.depth else b.depth) + 1)
+    if len(operands) == 1:
+        (a,) = operands
+        return Node(_map_op(name, a.op.dtype, a.op.shape), operands, a.depth + 1)
     dtype = operands[name == "where"].op.dtype
     return node(_map_op(name, dtype, *[operand.op.shape for operand in operands]), *operands)
 
 
 def cast(x: Node, dtype: DType) -> Node:
-    return x if x.op.dtype is dtype else node(graph.Map(x.op.shape, dtype, "cast"), x)
+    if x.op.dtype is dtype:
+        return x
+    return Node(_map_op("cast", dtype, x.op.shape), (x,), x.depth + 1)
 
 
 def bitcast(x: Node, dtype: DType) -> Node:
@@ -119,12 +126,12 @@ def check(x: Node, ok: Node, site: Site) -> Node:
 
 def reshape(x: Node, shape: Sequence[int]) -> Node:
     shape = tuple(shape)
-    return x if shape == x.op.shape else node(graph.Reshape(shape, x.op.dtype), x)
+    return x if shape == x.op.shape else Node(graph.Reshape(shape, x.op.dtype), (x,), x.depth + 1)
 
 
 def expand(x: Node, shape: Sequence[int]) -> Node:
     shape = tuple(shape)
-    return x if shape == x.op.shape else node(graph.Expand(shape, x.op.dtype), x)
+    return x if shape == x.op.shape else Node(graph.Expand(shape, x.op.dtype), (x,), x.depth + 1)
 
 
 def permute(x: Node, order: Sequence[int]) -> Node:
@@ -134,11 +141,11 @@ def permute(x: Node, order: Sequence[int]) -> Node:
 
 
 def slice_axis(x: Node, axis: int, start: int, length: int, step: int = 1) -> Node:
-    if (start, length, step) == (0, x.shape[axis], 1):
+    shape, rank = x.op.shape, len(x.op.shape)
+    if (start, length, step) == (0, shape[axis], 1):
         return x
-    rank = len(x.shape)
     starts, steps = replace((0,) * rank, axis, start), replace((1,) * rank, axis, step)
-    return node(graph.Slice(replace(x.shape, axis, length), x.dtype, starts, steps), x)
+    return node(graph.Slice(replace(shape, axis, length), x.op.dtype, starts, steps), x)
 
 
 def split_axis(x: Node, axis: int, count: int, length: int, start: int = 0) -> Node:
@@ -179,11 +186,13 @@ def concat(parts: Sequence[Node], axis: int) -> Node:
 
 def stack(parts: Sequence[Node], axis: int) -> Node:
     """`concat` along a new axis."""
-    before, after = parts[0].shape[:axis], parts[0].shape[axis:]
-    if len(parts) <= MOST_FUSED_PARTS:
-        slabs = [reshape(part, (*before, 1, *after)) for part in parts]
-        return concat(slabs, axis) if slabs[1:] else slabs[0]
+    first = parts[0].op
+    before, after = first.shape[:axis], first.shape[axis:]
     shape = (*before, len(parts), *after)
+    if len(parts) <= MOST_FUSED_PARTS:
+        slab = graph.Reshape((*before, 1, *after), first.dtype)
+        slabs = [Node(slab, (part,), part.depth + 1) for part in parts]
+        return node(graph.Concat(shape, first.dtype, axis), *slabs) if slabs[1:] else slabs[0]
     strides = dense_strides(shape)
     return _written(parts, shape, without(strides, (axis,)), count(0, strides[axis]))
 
@@ -200,7 +209,7 @@ def _written(parts: Sequence[Node], shape: Shape, strides: Axes, offsets: Iterab
 def gather(x: Node, shape: Sequence[int], places: Sequence[int | Node]) -> Node:
     """`places` has, per axis of x, the result's axis that it follows or a node of indices."""
     axes, indices = _split_places(places)
-    return node(graph.Gather(tuple(shape), x.dtype, axes), x, *indices)
+    return node(graph.Gather(tuple(shape), x.op.dtype, axes), x, *indices)
 
 
 def scatter(
@@ -212,8 +221,13 @@ def scatter(
 
 
 def _split_places(places: Sequence[int | Node]) -> tuple[tuple[int | None, ...], list[Node]]:
-    axes = tuple([None if isinstance(place, Node) else place for place in places])
-    return axes, [place for place in places if isinstance(place, Node)]
+    axes: list[Any] = list(places)
+    indices = []
+    for axis, place in enumerate(places):
+        if isinstance(place, Node):
+            axes[axis] = None
+            indices.append(place)
+    return tuple(axes), indices
 
 
 def reduce(name: str, x: Node, axes: Sequence[int]) -> Node:

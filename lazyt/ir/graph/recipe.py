@@ -47,5 +47,7 @@ class Recipe:
     def with_numbers(self, numbers: Iterator[int]) -> "Recipe":
         other = object.__new__(Recipe)
         other.constants, other.result = self.constants.copy(), self.result
-        other.steps = [(op.with_numbers(numbers), sources) for op, sources in self.steps]
+        other.steps = steps = []
+        for op, sources in self.steps:
+            steps.append((op.with_numbers(numbers), sources))
         return other

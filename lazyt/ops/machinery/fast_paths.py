@@ -7,6 +7,7 @@ Map; for that, `fast_unary` and `fast_binary` build the node and the tensor in l
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 from lazyt.core import limits, observer, tags
@@ -40,6 +41,7 @@ class Recipes:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self.known: dict[Any, Known] = {}
+        self.of_one_shape: dict[Any, Known] = {}  # by dtypes and ranks alone
         self.any_size = AnySize[Notes]()
         self.shortcuts: dict[Any, Shortcut | None] = {}
         self.single_maps: dict[Any, tuple[graph.Map, Op]] = {}  # by dtypes and ranks alone
@@ -59,9 +61,23 @@ class Recipes:
         # Not `type(x)`, which is the same for a Varying int and a Varying float.
         kinds = [x._layout.base if isinstance(x, Tensor) else x.__class__ for x in operands]
         key = (get_default_dtype(), *kinds)
-        return self.known.get(key) or _remember(
-            self.known, key, self.any_size.find(key, partial(self._work_out, operands))
-        )
+        return self.known.get(key) or self.add(operands, key)
+
+    def add(self, operands: tuple[Operand, ...], key: tuple[Any, ...]) -> Known:
+        return _remember(self.known, key, self._for_new(operands, key))
+
+    def _for_new(self, operands: tuple[Operand, ...], key: tuple[Any, ...]) -> Known:
+        """If nothing but 0-d operands is broadcast, each step has the one shape, or none."""
+        shape: Shape = ()
+        kinds = list(key)
+        for place, x in enumerate(key):
+            if type(x) is Layout:
+                if not x.is_descending or (shape and x.shape and x.shape != shape):
+                    return self.any_size.find(key, partial(self._work_out, operands))
+                shape, kinds[place] = x.shape or shape, (x.dtype, len(x.shape))
+        if known := self.of_one_shape.get(alike := tuple(kinds)):
+            return known[0].with_numbers(cycle(shape)), known[1]
+        return _remember(self.of_one_shape, alike, self._work_out(operands, key))
 
     def _work_out(self, operands: tuple[Operand, ...], key: Sequence[Any]) -> Known:
         pairs = zip(operands, key[1:], strict=True)
@@ -135,15 +151,18 @@ def fast_unary(rule: Rule) -> Callable[[Tensor], Tensor]:
     recipes = Recipes(rule)
     memo = recipes.shortcuts
 
+    def by_recipe(input: Tensor) -> Tensor:
+        key = get_default_dtype(), input._layout.moved_from or input._layout
+        recipe, notes = recipes.known.get(key) or recipes.add((input,), key)
+        return wrap(recipe.follow([input._node or input._read()]), notes[1])
+
     def unary(input: Tensor) -> Tensor:
         key = input._layout.moved_from or input._layout
         shortcut = memo.get(key)
         if shortcut is None:
-            if key in memo and (known := recipes.known.get((get_default_dtype(), key))):
-                return wrap(known[0].follow([input._node or input._read()]), known[1][1])
             shortcut = recipes.learn(key, input)
             if shortcut is None:
-                return recipes(input)
+                return by_recipe(input)
         source = input._node or input._read()
         result = _new(Tensor)
         result._layout = shortcut[1]
@@ -152,7 +171,7 @@ def fast_unary(rule: Rule) -> Callable[[Tensor], Tensor]:
             limits.settle(node)
         return result
 
-    return unary
+    return unary if isinstance(rule.formula, str) else by_recipe
 
 
 def fast_binary(rule: Rule, operator: bool = False) -> Callable[[Any, Any], Tensor]:

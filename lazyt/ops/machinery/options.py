@@ -25,6 +25,9 @@ class Options(TypedDict, total=False):
     layout: Arrangement | None
 
 
+_KEYS = Options.__optional_keys__
+
+
 class Form(NamedTuple):
     """All about a new tensor but its values."""
 
@@ -36,8 +39,8 @@ class Form(NamedTuple):
 def resolve(name: str, options: Options, default: DType | None = None) -> DType:
     """Check the options, and return the dtype that they ask for."""
     if options:
-        unknown = options.keys() - Options.__optional_keys__
-        if unknown:
+        if not _KEYS.issuperset(options):
+            unknown = options.keys() - _KEYS
             raise TypeError(f"{name}() got an unexpected keyword argument {min(unknown)!r}")
         if options.get("layout") not in (None, strided):
             raise RuntimeError(f"{name}(): lazyt has dense tensors only, so layout must be strided")

@@ -8,9 +8,11 @@ from functools import cache
 from math import inf, isqrt, prod
 from typing import Any
 
+from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
 from lazyt.ir.graph import Node, build
 from lazyt.ir.graph.build import apply, literal
+from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import is_nan, move_axis, positions, take_along
 
 LONGEST_SORTED_BY_NETWORK = 8
@@ -49,11 +51,18 @@ def sorting_indices(x: Node, axis: int, descending: bool = False) -> Node:
         return _by_routine("sort", ORDER_OF_SHORT_ROWS, x, axis, x.shape[axis], options=options)
     if not x.size:
         return build.expand(literal(0, dtypes.int64), x.shape)
-    keys = _wide_key(move_axis(x, axis, len(x.shape) - 1), descending)
-    rows = build.reshape(keys, (prod(keys.shape[:-1]), x.shape[axis]))  # NumPy stops at 32 axes
+    last = len(x.shape) - 1
+    moved = move_axis(x, axis, last)
+    rows = _rows_of_keys(wrap(moved), bool(descending))
     function = ORDER_OF_LONG_ROWS if x.shape[axis] < 1 << 32 else ORDER_OF_LONG_ROWS.meaning
     order, _ = build.call("sort", function, [rows], [(rows.shape, dtypes.int64)] * 2)
-    return move_axis(build.reshape(order, keys.shape), len(x.shape) - 1, axis)
+    return move_axis(build.reshape(order, moved.shape), last, axis)
+
+
+@recipe(tensors=1)
+def _rows_of_keys(input: Tensor, descending: bool) -> Node:
+    keys = _wide_key(input._read(), descending)
+    return build.reshape(keys, (prod(keys.shape[:-1]), keys.shape[-1]))  # NumPy stops at 32 axes
 
 
 def sorted_values(x: Node, axis: int) -> Node:

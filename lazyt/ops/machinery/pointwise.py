@@ -122,6 +122,12 @@ def broadcast(name: str, *operands: Operand | None) -> tuple[Shape, Axes | None]
 
 @lru_cache(maxsize=MEMO_SIZE)
 def _broadcast(name: str, *layouts: Layout) -> tuple[Shape, Axes | None]:
+    shape = layouts[0].shape if layouts else ()
+    for layout in layouts:
+        if not layout.is_descending or (layout.shape and layout.shape != shape):
+            break
+    else:
+        return shape, None
     shape = build.broadcast_shapes((), *[layout.shape for layout in layouts])
     operand_strides = []
     for layout in layouts:

@@ -20,6 +20,8 @@ Operand = Tensor | Scalar
 PRECISION = {dtypes.bfloat16: 8, dtypes.float16: 11, dtypes.float32: 24, dtypes.float64: 53}
 
 _SCALARS = (int, float, complex, np.number, np.bool_)
+_PLAIN_REALS = frozenset({bool, int, float})
+_WIDE_FLOATS = (dtypes.float32, dtypes.float64)
 _CATEGORY = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 _ABSORBED = {kind: (bool, int, float, complex)[: 1 + rank] for kind, rank in _CATEGORY.items()}
 _default_dtype = dtypes.float32
@@ -138,7 +140,7 @@ def operand(x: Operand, dtype: DType) -> Node:
         return node if node.op.dtype is dtype else build.cast(node, dtype)
     if type(x) is float and dtype.is_floating_point:
         return Node(build.const_op(dtype), (), 0, x)
-    if type(x) is int and -(1 << 63) <= x < 1 << 63:
+    if type(x) is bool or (type(x) is int and -(1 << 63) <= x < 1 << 63):
         return build.const(x, dtype)
     value: Any = x
     if dtype.kind == "f" and isinstance(value, WatchedNumber):
@@ -172,8 +174,11 @@ def checked_operand(name: str, x: Operand, dtype: DType) -> Node:
 def require_fit(name: str, x: Operand, dtype: DType) -> None:
     if isinstance(x, Tensor):
         return
-    if (type(x) is int or type(x) is float) and 0 <= x <= 127:  # which all dtypes hold
-        return
+    if type(x) in _PLAIN_REALS:
+        if 0 <= x <= 127:  # type: ignore[operator]  # which all dtypes hold
+            return
+        if dtype in _WIDE_FLOATS and not 3e38 < abs(x) < math.inf:
+            return
     if not is_scalar(x):
         raise TypeError(f"{name}: the value must be a number, not {type(x).__name__}")
     if not _fits(x, dtype):
@@ -190,9 +195,7 @@ def _fits(x: Any, dtype: DType) -> bool:
         return False
     low, high = value_range(dtype)
     if dtype.kind in "fc":
-        return (type(x) is float and low <= x <= high) or all(
-            abs(float(part)) <= high or not math.isfinite(part) for part in (x.real, x.imag)
-        )
+        return all(abs(float(part)) <= high or not math.isfinite(part) for part in (x.real, x.imag))
     if dtype.kind == "u" and kind == "i":
         low = -high  # torch lets negative integers wrap
     return bool(low <= x.real <= high)

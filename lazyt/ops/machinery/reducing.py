@@ -68,11 +68,12 @@ def _reduction(name: str, shape: Shape, dim: int | Axes | None, keepdim: bool) -
     if dim is None:
         ones = (1,) * len(shape)
         return Reduction(tuple(range(len(shape))), prod(shape), ones, ones if keepdim else ())
-    chosen = (
-        (normalize_dim(name, dim, len(shape)),)
-        if type(dim) is int
-        else normalize_dims(name, dim, len(shape))
-    )
+    if type(dim) is int and shape:
+        axis = normalize_dim(name, dim, len(shape))
+        before, after = shape[:axis], shape[axis + 1 :]
+        kept = (*before, 1, *after)
+        return Reduction((axis,), shape[axis], kept, kept if keepdim else before + after)
+    chosen = normalize_dims(name, dim, len(shape))
     axes = tuple([axis for axis in range(len(shape)) if axis in chosen or not chosen])
     kept = tuple([1 if axis in axes else n for axis, n in enumerate(shape)])
     length = prod([shape[axis] for axis in axes])
@@ -81,15 +82,15 @@ def _reduction(name: str, shape: Shape, dim: int | Axes | None, keepdim: bool) -
 
 def along(name: str, input: Tensor, dim: Any) -> tuple[Node, int]:
     """The widened value, with at least one axis, and the axis that `dim` names."""
-    x = widened(input)
-    return build.reshape(x, x.shape or (1,)), normalize_dim(name, dim, len(x.shape))
+    x, rank = widened(input), len(input._layout.shape)
+    return x if rank else build.reshape(x, (1,)), normalize_dim(name, dim, rank)
 
 
 def selecting(name: str, input: Tensor, dim: Any, keepdim: bool) -> tuple[Node, int, Reduction]:
     """Like `along`, for ops that pick one element of each row, and so need a row to have one."""
-    require_kind(name, input.dtype, "buif")
+    require_kind(name, input._layout.dtype, "buif")
     x, axis = along(name, input, dim)
-    if x.shape[axis] == 0:
+    if x.op.shape[axis] == 0:
         raise IndexError(f"{name}(): Expected reduction dim {axis} to have non-zero size")
     return x, axis, reduction(name, input._layout.shape, axis, keepdim)
 
@@ -142,11 +143,14 @@ def positions(shape: Shape, axis: int) -> Node:
 
 def take_along(x: Node, indices: Node, axis: int) -> Node:
     """The elements at `indices`, which are in range and have x's sizes on the other axes."""
-    places = [indices if each == axis else each for each in range(len(x.shape))]
-    return build.gather(x, indices.shape, places)
+    places: list[int | Node] = list(range(len(x.op.shape)))
+    places[axis] = indices
+    return build.gather(x, indices.op.shape, places)
 
 
 def move_axis(x: Node, source: int, destination: int) -> Node:
+    if source == destination:
+        return x
     order = [axis for axis in range(len(x.shape)) if axis != source]
     order.insert(destination, source)
     return build.permute(x, order)

@@ -198,18 +198,17 @@ def _linked(launches: Sequence[Launch], loaded: dict[str, Function]) -> Any:
 
 def _call(call: RoutineCall, node: Node, memories: list[Memory], words: Sequence[int]) -> None:
     def view(number: int, shape: graph.Shape, dtype: Any, offset: int) -> np.ndarray:
-        whole = memories[number].array((memories[number].nbytes,), np.uint8)
-        return np.ndarray(shape, dtype.numpy, whole, offset)
+        return np.ndarray(shape, dtype.numpy, memories[number].window(), offset)
 
     op: Any = node.op
     places = zip(node.inputs, call.inputs, strict=True)
-    inputs = [view(number, x.shape, x.dtype, words[offset]) for x, (number, offset) in places]
+    inputs = [view(number, x.op.shape, x.op.dtype, words[at]) for x, (number, at) in places]
     outputs = [view(call.output, *result) for result in op.results]
-    for array in inputs:
-        array.flags.writeable = False
     try:
         if isinstance(op.function, Native):
             return op.function.run(*inputs, *outputs, *op.options)
+        for array in inputs:
+            array.flags.writeable = False
         COUNTERS.library_calls += 1
         with np.errstate(all="ignore"):
             results = op.function(*inputs, *op.options)

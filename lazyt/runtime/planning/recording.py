@@ -79,7 +79,8 @@ class Structure:
                 self.readers[source.data] += 1
         self.writes = [node.data for node in self.order if isinstance(node.op, WRITES)]
         self.calls = [node.data for node in self.order if isinstance(node.op, graph.Call)]
-        self.late_failures = self._late_failures() if self.writes else []
+        self.fallible = [node.data for node in self.order if self.writes and is_fallible(node)]
+        self.late_failures = [] if self._fails_before_any_write() else self.fallible
         below = graph.topological([self.nodes[position] for position in self.late_failures])
         self.fails_after_a_write = any(isinstance(node.op, WRITES) for node in below)
 
@@ -90,14 +91,11 @@ class Structure:
         fields = {form: op.fields_of_numbers() for form, op in ops.items()}
         return [field for node in self.nodes for field in fields[node.op.form]]
 
-    def _late_failures(self) -> list[int]:
-        """All that can fail, unless it is sure to run before any write, as a Call below it does."""
-        fallible = list(filter(is_fallible, self.order))
-        early = set(self.order) if self.calls else set()
-        for position in self.writes if early else ():
-            below = graph.topological([self.nodes[position]])
-            early &= set(graph.topological([x for x in below if isinstance(x.op, graph.Call)]))
-        return [] if early.issuperset(fallible) else [node.data for node in fallible]
+    def _fails_before_any_write(self) -> bool:
+        """Whether each write needs all that can fail. If that is stored, it then runs first."""
+        fallible = {self.nodes[position] for position in self.fallible}
+        writes = [self.nodes[position] for position in self.writes] if fallible else []
+        return all(fallible.issubset(graph.topological([write])) for write in writes)
 
     def with_numbers(self, numbers: Iterable[int]) -> list[Node]:
         """The graph that the passes get."""
@@ -128,7 +126,7 @@ class Structure:
         buffers = sorted({node.data for node in below if type(node.op) is graph.Buffer})
         donated = tuple([position for position in buffers if position not in needed_later])
         spared = tuple([position for position in buffers if position in needed_later])
-        choice = Choice(tuple(sorted(kept.union(optional))), donated)
+        choice = Choice(tuple(sorted(kept.union(optional, donated and self.fallible))), donated)
         return Outlook(choice, tuple(optional), tuple(passed_over), spared, held)
 
 
