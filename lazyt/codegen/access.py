@@ -20,6 +20,7 @@ from lazyt.codegen.indices import Indexer
 from lazyt.ir.index import Index
 from lazyt.ir.loops import Prefetch, Schedule
 from lazyt.ir.loops.stages import Array, Kind, Value
+from lazyt.ir.scalar_ops import SCALAR_OPS
 from lazyt.target import LINE, SHUFFLED_STRIDE
 
 SHUFFLE_BYTES = 16  # cheap shuffles stay within this many
@@ -45,6 +46,28 @@ class Accesses:
                 self.stay_narrow.update(value.args)
             if value.kind in (Kind.LOAD, Kind.STORE):
                 self.neighbours[_family(value)].add(value.indices[0].constant)
+        self.steps = self._steps_of_lanes(values)
+
+    def _steps_of_lanes(self, values: Sequence[Value]) -> Sequence[int]:
+        """Lanes that only map pairs to pairs may come in the order that is cheapest to shuffle."""
+        lanes, sizes = self.at.lanes, set()
+        for value in [value for value in values if self.at.vector in value.variables]:
+            if value.kind in (Kind.LOAD, Kind.STORE):
+                if self.at.stride(value.indices[0]) != 2 or self._place_in_run(value, 2) is None:
+                    return range(lanes)
+                sizes.add(value.dtype.itemsize)
+            elif value.kind not in SCALAR_OPS:
+                return range(lanes)
+        if sizes not in ({4}, {8}) or lanes * min(sizes) % self.b.target.vector_bytes:
+            return range(lanes)
+        run, register = SHUFFLE_BYTES // 2 // min(sizes), self.b.target.vector_bytes // min(sizes)
+        return [
+            first + half + start + step
+            for first in range(0, lanes, register)
+            for start in range(0, register // 2, run)
+            for half in (0, register // 2)
+            for step in range(run)
+        ]
 
     def load(self, load: Value) -> Register:
         if self.at.stride(load.indices[0]) == 1:
@@ -99,7 +122,7 @@ class Accesses:
                 return self.b.convert("trunc", self.b.binary("lshr", words, 8 * place), "i8")
             whole = self._read(array, index - place, lanes * stride)
             # All at once: LLVM takes a vector of odd length apart if it lives across a branch.
-            columns = [range(first, lanes * stride, stride) for first in range(stride)]
+            columns = [[step * stride + first for step in self.steps] for first in range(stride)]
             return [self.b.shuffle(whole, whole, picks) for picks in columns][place]
         lowest, span = min(0, (lanes - 1) * stride), (lanes - 1) * abs(stride) + 1
         starts = [min(start, span - lanes) for start in range(0, span, lanes)]
@@ -166,7 +189,8 @@ class Accesses:
         parts[place] = value
         if len(parts) == stride:
             whole = _joined(self.b, [parts[place] for place in range(stride)])
-            picks = [place * lanes + lane for lane in range(lanes) for place in range(stride)]
+            in_order = sorted(range(lanes), key=self.steps.__getitem__)
+            picks = [place * lanes + lane for lane in in_order for place in range(stride)]
             pointer = self.at.pointer(store.detail, memory_element(store.detail), first)
             self._write(self.b.shuffle(whole, whole, picks), pointer)
 

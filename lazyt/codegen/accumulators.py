@@ -3,11 +3,20 @@
 from collections.abc import Sequence
 
 from lazyt.codegen import arithmetic
-from lazyt.codegen.builder import I1, I32, I64, Builder, Register, Type, Variable, constant
+from lazyt.codegen.builder import (
+    I1,
+    I32,
+    Builder,
+    Register,
+    Type,
+    Variable,
+    constant,
+    constants,
+)
 from lazyt.ir import dtypes
 from lazyt.ir.dtypes import DType
 from lazyt.ir.loops.stages import Kind, Value
-from lazyt.ir.scalar_ops import identity
+from lazyt.ir.scalar_ops import COMPARISONS, identity
 
 
 class Accumulator:
@@ -33,6 +42,12 @@ class Accumulator:
         dtype = dtype or self.dtype
         return arithmetic.emit(self.b, name, dtype, dtype, operands)
 
+    def bits_of(self, mask: Register) -> Register:
+        """An integer with a bit for each lane."""
+        word = Type(f"i{self.lanes}")
+        bits = self.b.pure(word, f"bitcast {mask} to {word}", mask)
+        return self.b.convert("zext", bits, "i64" if self.lanes <= 64 else "i128")
+
     def halved(
         self, name: str, x: Register, lanes: int = 1, dtype: DType | None = None
     ) -> Register:
@@ -54,7 +69,16 @@ def accumulator(b: Builder, value: Value, lanes: int, joining: bool) -> Accumula
         return _Best(b, fold.name, dtype, lanes, joining, positions)
     if fold.order and fold.order.flush_every:
         return _BlockedSum(b, fold.name, dtype, lanes, joining, fold.order.widens)
+    if joining and fold.name == "add" and _widens_a_mask(value.args[0]):
+        return _Count(b, dtype, lanes)
     return _Total(b, fold.name, dtype, lanes, joining)
+
+
+def _widens_a_mask(term: Value) -> bool:
+    """A comparison's mask is as wide as its operands already."""
+    if term.kind != "cast" or term.dtype not in (dtypes.int32, dtypes.int64):
+        return False
+    return term.args[0].dtype is dtypes.bool_ and term.args[0].kind not in COMPARISONS
 
 
 class _Total(Accumulator):
@@ -78,6 +102,24 @@ class _Total(Accumulator):
     def result(self) -> Register:
         name = "add" if self.name == "dot" else self.name
         return self.halved(name, self.total.value) if self.joining else self.total.value
+
+
+class _Count(Accumulator):
+    """Of a mask's true lanes, which are taken as the bits of an integer and so never widened."""
+
+    def __init__(self, b: Builder, dtype: DType, lanes: int) -> None:
+        super().__init__(b, "add", dtype, lanes, joining=True)
+        self.total = Variable(constant(0, Type(self.type.element)))
+        self.variables = [self.total]
+
+    def take(self, terms: Sequence[Register], counts: Register | None) -> None:
+        b, mask = self.b, self.b.convert("trunc", terms[0], "i1")
+        mask = b.binary("and", mask, counts) if counts else mask
+        count = b.convert("trunc", b.intrinsic("ctpop", self.bits_of(mask)), self.type.element)
+        self.total.value = b.binary("add", self.total.value, count)
+
+    def result(self) -> Register:
+        return self.total.value
 
 
 class _BlockedSum(_Total):
@@ -146,22 +188,19 @@ class _Best(Accumulator):
 
 
 class _TopK(Accumulator):
-    """Keeps the best so far in order. A vector test against the worst skips most terms."""
+    """Keeps the best so far in order, in registers. A test against the worst skips most terms."""
 
     def __init__(self, b: Builder, name: str, dtype: DType, lanes: int, count: int) -> None:
         super().__init__(b, name, dtype, lanes, joining=True)
-        self.count = constant(count, I64)
-        self.values, self.positions = b.stack(8 * count), b.stack(8 * count)
-        self.worst = b.offset(self.values, "i64", count - 1)
-        self.filled = Variable(constant(0, I64))
-        self.variables = [self.filled]
-        with b.loop(constant(0, I64), self.count) as place:
-            for table in (self.values, self.positions):
-                b.store(constant(0, I64), b.offset(table, "i64", place))
+        self.count, self.width = count, max(2, 1 << (count - 1).bit_length())
+        self.values = Variable(constant(0, Type(self.type.element, self.width)))
+        self.positions = Variable(constant(0, Type("i64", self.width)))
+        self.filled = Variable(constant(0, I32))
+        self.variables = [self.values, self.positions, self.filled]
 
     def take(self, terms: Sequence[Register], counts: Register | None) -> None:
         b, (values, positions) = self.b, terms
-        worst = b.splat(b.load(Type(self.type.element), self.worst, changes=True), self.lanes)
+        worst = b.splat(b.lane(self.values.value, self.count - 1), self.lanes)
         lesser, greater = (worst, values) if self.name == "largest" else (values, worst)
         is_float = self.type.is_float
         may_win = (
@@ -171,16 +210,12 @@ class _TopK(Accumulator):
         with b.when(b.binary("or", b.any(may_win), has_room), self.variables, rarely=True):
             may_win = b.binary("or", may_win, b.splat(has_room, self.lanes))
             may_win = b.binary("and", may_win, counts) if counts else may_win
-            lanes = b.pure(Type(f"i{self.lanes}"), f"bitcast {may_win} to i{self.lanes}", may_win)
-            remaining = Variable(b.convert("zext", lanes, "i128"))
-            candidates = b.call(Type("i128"), "llvm.ctpop.i128", remaining.value)
-            with b.loop(
-                constant(0, I32), b.convert("trunc", candidates, "i32"), 1, [remaining, self.filled]
-            ):
+            remaining = Variable(self.bits_of(may_win))
+            candidates = b.intrinsic("ctpop", remaining.value)
+            carried = [remaining, *self.variables]
+            with b.loop(constant(0, I32), b.convert("trunc", candidates, "i32"), 1, carried):
                 bits = remaining.value
-                lane = b.convert(
-                    "trunc", b.call(bits.type, "llvm.cttz.i128", bits, constant(0, I1)), "i64"
-                )
+                lane = b.convert("trunc", b.intrinsic("cttz", bits, constant(0, I1)), "i64")
                 remaining.value = b.binary("and", bits, b.binary("sub", bits, 1))
                 self.insert(self.pick(values, lane), b.binary("add", b.lane(positions, 0), lane))
 
@@ -190,23 +225,20 @@ class _TopK(Accumulator):
         return self.b.here(Type(vector.type.element), f"extractelement {vector}, {lane}")
 
     def insert(self, new_value: Register, new_position: Register) -> None:
-        """Walk down the list with it; from where it belongs on, carry each entry one further."""
-        b = self.b
-        carried = [Variable(new_value), Variable(new_position)]
-        shifting = Variable(constant(0, I1))
-        with b.loop(constant(0, I64), self.count, 1, [*carried, shifting]) as place:
-            cells = [b.offset(table, "i64", place) for table in (self.values, self.positions)]
-            entry = [
-                b.load(v.value.type, c, changes=True) for v, c in zip(carried, cells, strict=True)
-            ]
-            belongs = b.binary(
-                "or", b.compare("sge", place, self.filled.value), self.beats(new_value, entry[0])
-            )
-            shifting.value = b.binary("or", shifting.value, belongs)
-            for variable, cell, old in zip(carried, cells, entry, strict=True):
-                b.store(b.select(shifting.value, variable.value, old), cell)
-                variable.value = b.select(shifting.value, old, variable.value)
-        self.filled.value = b.binary("add", self.filled.value, 1)
+        """The first entry that it beats makes room for it, and the later ones move down."""
+        b, width, before = self.b, self.width, [0, *range(self.width - 1)]
+        ranks, filled = constants(range(width), "i32"), b.splat(self.filled.value, width)
+        new = b.splat(new_value, width), b.splat(new_position, width)
+        changes = b.binary(
+            "or", b.compare("sge", ranks, filled), self.beats(new[0], self.values.value)
+        )
+        moves = b.binary("and", b.shuffle(changes, changes, before), b.compare("ne", ranks, 0))
+        for table, entry in zip((self.values, self.positions), new, strict=True):
+            moved = b.select(moves, b.shuffle(table.value, table.value, before), entry)
+            table.value = b.select(changes, moved, table.value)
+        self.filled.value = b.intrinsic(
+            "smin", b.binary("add", self.filled.value, 1), constant(width, I32)
+        )
 
     def beats(self, a: Register, other: Register) -> Register:
         lesser, greater = (other, a) if self.name == "largest" else (a, other)
@@ -216,7 +248,9 @@ class _TopK(Accumulator):
         return b.binary("and", b.compare("ult", lesser, greater), b.compare("ord", lesser, lesser))
 
     def result(self) -> Register:
-        return self.positions
+        table = self.b.stack(8 * self.width)
+        self.b.store(self.positions.value, table)
+        return table
 
 
 class Running(Accumulator):

@@ -184,8 +184,9 @@ def _counts(repeats: int | Tensor, length: int) -> int | Tensor:
 def _kept_where(comparison: str, x: Node, rows: int, columns: int, offset: int) -> Node:
     """`x` where a matrix element's column less its row compares so with `offset`; else zero."""
     offset = max(-rows, min(offset, columns))
-    distance = build.apply("sub", build.iota(columns), build.iota(rows, 1))
-    bound = build.const(offset, dtypes.int64)
+    dtype = dtypes.int32 if rows + columns < 1 << 31 else dtypes.int64  # twice the lanes
+    column, row = build.cast(build.iota(columns), dtype), build.cast(build.iota(rows, 1), dtype)
+    distance, bound = build.apply("sub", column, row), build.const(offset, dtype)
     if comparison == "ge":
         keep = build.apply("le", bound, distance)
     else:

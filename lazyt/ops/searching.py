@@ -104,15 +104,17 @@ def _comparable(name: str, *operands: Operand) -> list[Node]:
 def _bisect(rows: Tensor, sought: Tensor, side: str) -> Node:
     """For each value, how many leading elements of its row are before it."""
     sequence, values = rows._read(), sought._read()
-    length, one = sequence.shape[-1], literal(1, dtypes.int64)
-    low = build.expand(literal(0, dtypes.int64), values.shape)
-    high = build.const(length, dtypes.int64)
+    length = sequence.shape[-1]
+    dtype = dtypes.int32 if length < 1 << 30 else dtypes.int64  # twice the lanes
+    one, high = literal(1, dtype), build.const(length, dtype)
+    low = build.expand(literal(0, dtype), values.shape)
     while length:
         length //= 2
         middle = apply("shr", apply("add", low, high), one)
-        pivot = build.gather(sequence, values.shape, [*range(len(sequence.shape) - 1), middle])
+        places = [*range(len(sequence.shape) - 1), build.cast(middle, dtypes.int64)]
+        pivot = build.gather(sequence, values.shape, places)
         # A search that has ended may have read past the row; it ignores what it read.
         goes_right = apply("and", apply("lt", low, high), _IS_BEFORE[side](pivot, values))
         low = apply("where", goes_right, apply("add", middle, one), low)
         high = apply("where", goes_right, high, middle)
-    return low
+    return build.cast(low, dtypes.int64)

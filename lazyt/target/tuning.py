@@ -105,6 +105,8 @@ class Tuning:
     heavy_body: int = 160  # so many that wider vectors would spill
     long_body: int = 400  # the same, for a chain that needs others beside it
     long_chain: int = 20  # that depend on each other, and leave the CPU idle
+    long_search: int = 5  # loads that each wait for the last, from which a loop gets these lanes:
+    search_lanes: int = 16  # twice as many would gain a quarter, and take twice as long to compile
     longest_jam: int = 320  # in a body that does several steps
     stencil_rows: int = 3  # done together, which share most of a 3 x 3 window's loads
     paired_rows: int = 4  # of dot products done together, which hide each other's latency

@@ -148,3 +148,37 @@ def test_a_test_of_the_row_is_not_spread_lane_by_lane(cpu, dtype, monkeypatch):
     for result in (lt.nn.functional.pad(x, (0, 0, 1, 1)), x.masked_fill(kept, 0), kept & (x == x)):
         text = jit.assembly(stage.emit(kernels(result)[-1].schedules[-1], machine).ir, machine)
         assert "pinsrb" not in text
+
+
+@pytest.mark.parametrize("length", [1, 7, 31, 33, 100, 129, 1000, 70_001])
+def test_a_mask_is_counted_by_its_bits(length):
+    flags = np.random.default_rng(length).integers(0, 3, (2, 3, length), np.uint8) * 100
+    first, second = lt.tensor(flags).view(lt.bool)
+    assert first.sum().item() == np.count_nonzero(flags[0])
+    assert (first & second).sum(1).tolist() == flags.all(0).sum(1).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int8", "int64"])
+@pytest.mark.parametrize("k", [1, 2, 3, 5, 6, 9])
+@pytest.mark.parametrize("largest", [True, False])
+def test_the_best_few_are_those_of_a_stable_sort(dtype, k, largest):
+    generator = np.random.default_rng(k)
+    rows = generator.integers(-20, 20, (9, 6000 if k > 6 else 77)).astype(dtype)
+    rows[0].sort()
+    if dtype.startswith("float"):
+        rows[1, ::30], rows[2] = np.nan, np.nan
+    order = np.argsort(np.nan_to_num(rows, nan=99) * (-1 if largest else 1), kind="stable")
+    assert lt.tensor(rows).topk(k, largest=largest).indices.tolist() == order[:, :k].tolist()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
+@pytest.mark.parametrize("length", [4, 8, 19, 64, 1001])
+def test_pairs_keep_their_places_whatever_the_order_of_lanes(dtype, length):
+    pairs = np.arange(2 * length, dtype=dtype).reshape(length, 2)
+    a, b = lt.tensor(pairs).unbind(1)
+    for extra, wanted in [(0, 0), (lt.arange(length), np.arange(length))]:
+        found = lt.stack([b + extra, a - 2 * b], 1).numpy()
+        assert found.T.tolist() == [list(pairs[:, 1] + wanted), list(pairs @ [1, -2])]
+    z = pairs[:, 0] + 1j * pairs[:, 1]
+    for kind in ("complex64", "complex128"):
+        np.testing.assert_array_equal((lt.tensor(z.astype(kind)) * (1 + 2j)).numpy(), z * (1 + 2j))

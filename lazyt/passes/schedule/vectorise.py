@@ -121,6 +121,8 @@ class _Vectoriser:
                 lanes = max(lanes, min(self.target.vector_bytes // itemsize, 4 * native))
         elif not is_regular:
             lanes = min(max(lanes, self.target.vector_bytes // 4), 16)
+            if self.schedule.is_tuned and self.waits_for_loads(values):
+                lanes = self.tuning.search_lanes
         if var.is_open:
             return min(lanes, native * self.tuning.general_registers, self.tuning.most_lanes)
         parts = [typical(part.extent) for part in clean_parts(sinks, var, self.target)]
@@ -131,6 +133,15 @@ class _Vectoriser:
         while lanes > native and -width % lanes > width / 8:
             lanes //= 2
         return lanes
+
+    def waits_for_loads(self, values: Sequence[Value]) -> bool:
+        """Whether each of many loads finds its address from the last, as in a binary search."""
+        chains: dict[Value, int] = {}
+        for value in values:
+            before = max([chains.get(source, 0) for source in value.sources], default=0)
+            chains[value] = before + (value.kind == Kind.LOAD)
+        is_chain = max(chains.values()) >= self.tuning.long_search
+        return is_chain and costs.work(self.stage) >= self.tuning.large_work
 
     def registers_wide(self, values: Sequence[Value]) -> int:
         tuning, body = self.tuning, sum(map(costs.cost_of, values))
