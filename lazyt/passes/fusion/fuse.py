@@ -144,6 +144,8 @@ class _Fusion:
             return "concats are nested too deeply"
         if isinstance(op, graph.Pad | graph.Concat):
             return None
+        if op.dtype.kind == "b" and all(isinstance(x.op, ALWAYS_INLINED) for x in node.inputs):
+            return None  # as a causal mask: comparing positions costs less than a load
         if profile.folds and any(len(r.loops) > tuning.most_loops for r in requests.values()):
             return "its reader has reached the depth limit of a loop nest"
         if isinstance(op, graph.Contract) and not _fits_as_epilogue(node, requests):

@@ -72,7 +72,7 @@ def _packed(node: Node, target: Target) -> Node:
         a = stored
     elif columns >= tuning.many_columns:
         a = _pack(a, axes.batch + axes.rows + axes.summed, is_panel=False)
-    if _is_compact(b, axes.summed + axes.columns, target):
+    if _is_compact(b, axes, target):
         return build.node(op, a, b)
     is_general = is_open(*shape)
     has_few_rows = is_general or rows <= tuning.most_rows_for_kept_panels
@@ -139,9 +139,10 @@ def _borders_on_scores(a: Node, b: Node, product: Node, axes: _Axes, target: Tar
     terms, columns = (prod(b.shape[axis] for axis in each) for each in (axes.summed, axes.columns))
     tuning, elements = target.tuning, target.l2_bytes // b.dtype.itemsize
     has_room = max(terms, columns) * tuning.fewest_score_rows <= elements
+    rows = max(min(terms, columns), 2 * tuning.fewest_score_rows)  # of `b`, or of a fair tile
     return (
         scores.size >= tuning.scores_ratio * max(other.size, b.size)
-        and terms * columns > elements // 2
+        and max(terms, columns) * rows >= elements // 2
         and (has_room or scores.nbytes > tuning.most_score_bytes)
     )
 
@@ -244,15 +245,15 @@ def _strides(x: Node) -> dict[int, int | None]:
     return {axis: step and typical(step) for axis, step in steps.items()}
 
 
-def _is_compact(x: Node, order: list[int], target: Target) -> bool:
-    """Whether x is in memory already, with the last of these axes contiguous and all in reach."""
-    source, strides = _addressed(x)[0], _strides(x)
+def _is_compact(x: Node, axes: _Axes, target: Target) -> bool:
+    """Whether x is in memory already, with its columns contiguous and all in reach."""
+    source, strides, order = _addressed(x)[0], _strides(x), axes.summed + axes.columns
     if None in strides.values() or strides[order[-1]] != 1:
         return False
     span = sum(abs(strides.get(axis) or 0) * (typical(x.shape[axis]) - 1) for axis in order)
     is_near = span * x.dtype.itemsize <= target.tuning.compact_bytes
     length = typical_size(x.shape[axis] for axis in order)
-    row_bytes = typical(x.shape[order[-1]]) * x.dtype.itemsize
+    row_bytes = typical_size(x.shape[axis] for axis in axes.columns) * x.dtype.itemsize
     is_one_panel = span < length and row_bytes <= target.tuning.narrow_row_bytes
     is_whole = isinstance(source.op, graph.Buffer) and _size(x) <= _size(source)
     return is_whole and (is_near or is_one_panel)

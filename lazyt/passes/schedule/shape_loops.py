@@ -20,7 +20,7 @@ from lazyt.ir.loops.stages import Kind, Rewriter, Stage, Value
 from lazyt.ir.symbolic import divides, is_open, typical
 from lazyt.passes.analysis import costs
 from lazyt.passes.analysis.register_tiles import product_of
-from lazyt.target import Target
+from lazyt.target import SHUFFLED_STRIDE, Target
 from lazyt.target.tuning import Tuning
 
 
@@ -69,7 +69,8 @@ def divisor_of(sinks: Sequence[Value], var: Var) -> int | None:
         for index in _indices(sinks)
         for atom, _ in index.terms
         if isinstance(atom, Bend) and atom.kind in (Bending.DIV, Bending.MOD)
-        if atom.inner.factor_of(var) == 1 and atom.inner.constant == 0
+        if atom.inner.factor_of(var) == 1
+        if atom.inner.constant == 0 or typical(atom.argument) <= SHUFFLED_STRIDE  # to be unrolled
         if divides(atom.argument, var.extent) and var.extent != atom.argument
     ]
     return min(divisors, key=typical, default=None)
