@@ -2,25 +2,26 @@
 
 from math import inf, nan, pi, sqrt
 
+from lazyt.codegen.math.coefficients import ERFINV
 from lazyt.ir import dtypes
 from lazyt.ir.graph import formula as f
 from lazyt.ir.graph.formula import Term
 from lazyt.ops.machinery.pointwise import Rule
 from lazyt.ops.unary import define_unary
 
-_erf, _erfc, _tan = map(f.scalar_op, ("erf", "erfc", "tan"))
+_erf, _erfc, _tan, _fma = map(f.scalar_op, ("erf", "erfc", "tan", "fma"))
 
-_WINITZKI = 0.147  # with this constant, his closed form of erfinv is within 0.2%
 _SHIFT = 10  # from here on, digamma's asymptotic series is as exact as float64
 _BERNOULLI = [1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6]  # B2, B4, ...
 
 
 def _erfinv(signed: Term) -> Term:
     y = abs(signed)
-    logarithm = f.log1p(-y) + f.log1p(y)
-    middle, spread = logarithm / 2 + 2 / (pi * _WINITZKI), abs(logarithm / _WINITZKI)
-    x = f.sqrt(spread / (f.sqrt(middle * middle + spread) + middle))
-    for _ in range(3 if y.dtype is dtypes.float64 else 2):  # each of Halley's steps cubes the error
+    t, ratio = 12 / (8 - f.log((1 - y) * (1 + y))) - 1, y.literal(0)
+    for coefficient in reversed(ERFINV[8 * y.dtype.itemsize]):
+        ratio = _fma(ratio, t, coefficient)
+    x = y * ratio
+    if y.dtype is dtypes.float64:  # one of Halley's steps cubes the error
         excess = f.where(y < 0.5, _erf(x) - y, (1 - y) - _erfc(x))
         x = x - excess / (f.exp(-(x * x)) * (2 / sqrt(pi)) + x * excess)
     return f.copysign(f.where(y == 1, inf, x), signed)

@@ -41,6 +41,13 @@ def test_special_functions_in_their_tails(name, points):
     np.testing.assert_allclose(found.numpy(), getattr(scipy.special, name)(points), rtol=1e-13)
 
 
+def test_erfinv_in_float32_up_to_the_last_number_before_one():
+    points = np.r_[np.linspace(-1, 1, 2001), 1 - np.geomspace(2.0**-24, 1, 2000), 1e-30, 2]
+    points = points.astype(np.float32)
+    wanted = scipy.special.erfinv(points.astype(np.float64))
+    np.testing.assert_allclose(lt.tensor(points).erfinv().numpy(), wanted, rtol=6e-7)
+
+
 def test_samples_from_bytes():
     content = bytearray(np.int16([1, -2, 3]).tobytes())
     samples = lt.frombuffer(content, dtype=lt.int16, offset=2)

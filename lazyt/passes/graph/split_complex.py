@@ -187,7 +187,17 @@ def _scan(node: Node, x: _Split) -> _Split:
 
 
 def _contract(node: Node, a: _Split, b: _Split) -> _Split:
-    rr, ri, ir, ii = [_on_reals(node, x.node, y.node) for x in a.parts for y in b.parts]
+    op: Any = node.op
+    *others, columns = b.packed.shape[:-1]
+    is_matrix = len(others) not in op.axes and a.packed.shape[-2] == 1 != columns
+    if is_matrix and op.order and op.order.lanes == 1:  # both parts of `b` can be its columns
+        wide = build.reshape(b.packed, (*others, 2 * columns))
+        products = [build.contract(x.node, wide, op.axes, op.order) for x in a.parts]
+        (rr, ri), (ir, ii) = [
+            _from_packed(build.reshape(x, (*node.shape, 2))).parts for x in products
+        ]
+    else:
+        rr, ri, ir, ii = [_on_reals(node, x.node, y.node) for x in a.parts for y in b.parts]
     return _from_parts(Pair(rr - ii, ri + ir), node.shape)
 
 
