@@ -9,7 +9,9 @@ from support.plans import counted, data
 
 
 @pytest.mark.parametrize("dtype", ["int8", "float32", "complex128"])
-@pytest.mark.parametrize(("before", "after"), [((), ()), ((), (700,)), ((37,), ()), ((3, 5), (9,))])
+@pytest.mark.parametrize(
+    ("before", "after"), [((), ()), ((), (700,)), ((37,), ()), ((1001,), ()), ((3, 5), (9,))]
+)
 def test_ragged_parts_take_one_launch_and_no_plan(before, after, dtype):
     lengths = np.random.default_rng(0).integers(0, 40, 50)
     with guard_pages("after"):

@@ -16,6 +16,7 @@ from lazyt.runtime.routines.launching import run, tiling
 from lazyt.target import LINE
 
 _LARGEST_GATHERED = 1 << 14  # elements of a part; a larger one pays for a launch of its own
+_MANY_ROWS, _NARROW_BYTES = 16, 256  # of a part: such rows are copied part by part
 
 _base, _offset, _numel = attrgetter("base"), attrgetter("offset"), attrgetter("numel")
 _op, _address = attrgetter("op"), attrgetter("data.address")
@@ -39,8 +40,11 @@ def spliced(parts: Sequence[Tensor], shape: Shape, axis: int) -> Tensor | None:
         addresses += np.fromiter(map(_address, roots), np.int64, count)
         starts = np.array([0, *map(_numel, layouts)], np.int64).cumsum() // rows * dtype.itemsize
         memory = allocate(prod(shape) * dtype.itemsize)
-        over = tiling(memory.nbytes, memory.nbytes // 4, LINE)
-        run(("joining.join",), over, count, addresses, starts, memory.address)
+        if rows >= _MANY_ROWS and memory.nbytes <= rows * count * _NARROW_BYTES:
+            routine, over = "joining.join_narrow", tiling(rows, memory.nbytes // 4)
+        else:
+            routine, over = "joining.join", tiling(memory.nbytes, memory.nbytes // 4, LINE)
+        run((routine,), over, count, addresses, starts, memory.address)
     return adopt(Node(Buffer(shape, dtype), data=memory))
 
 
