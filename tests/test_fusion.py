@@ -119,10 +119,12 @@ def test_long_causal_attention_skips_the_keys_that_no_row_of_a_block_sees(rows, 
     np.testing.assert_allclose(found[:, :448], expected[:, :448], atol=1e-12)
 
 
-def test_causal_attention_over_a_thousand_keys_is_one_kernel_in_a_small_cache(monkeypatch):
+@pytest.mark.parametrize(("keys", "width"), [(1024, 64), (2048, 32)])
+def test_causal_attention_in_a_small_cache_stores_only_its_packed_keys(keys, width, monkeypatch):
     plan_for_cache(monkeypatch, 512 << 10)
-    q, k, v = (data(1, 8, 1024, 64) for _ in range(3))
-    assert_one_small_kernel(F.scaled_dot_product_attention(q, k, v, is_causal=True))
+    q, k, v = (data(1, 8, keys, width) for _ in range(3))
+    plan = lt.explain(F.scaled_dot_product_attention(q, k, v, is_causal=True))
+    assert [kernel.bytes_written for kernel in plan.kernels] == [k.nbytes, q.nbytes]
 
 
 def test_a_convolution_of_channels_last_copies_no_windows_to_memory():

@@ -122,10 +122,12 @@ class _Emitter:
         accesses = Accesses(self.at, loads, self.written, self.schedule)
         with b.loop(start, stop, steps) as first:
             places = [b.binary("add", first, k) for k in range(steps)]
-            for self.at.counters[span.var] in places:
+            for place in places:
+                self.at.counters[span.var] = place
                 for load in loads:
                     accesses.load(load)
-            for self.at.counters[span.var] in places:
+            for place in places:
+                self.at.counters[span.var] = place
                 self.block(span.body, [])
 
     def peeled(

@@ -12,7 +12,7 @@ from contextlib import suppress
 from operator import attrgetter
 
 from lazyt import settings
-from lazyt.core import census, observer
+from lazyt.core import census, observer, readers
 from lazyt.core.scopes import Mode, Scope
 from lazyt.ir.graph import Node
 from lazyt.runtime import engine
@@ -81,6 +81,8 @@ def settle(node: Node) -> None:
 
 def _note_growth() -> None:
     if POOL.live + POOL.borrowed > POOL.low + POOL.margin:
+        with engine.LOCK:
+            readers.release_leavings()
         if census.is_due():
             census.take()
         _watch()

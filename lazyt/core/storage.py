@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lazyt.core import census, elements, limits, observer, shared_memory, writes
+from lazyt.core import census, elements, limits, observer, readers, shared_memory, writes
 from lazyt.core.layout import Layout, strided_views
 from lazyt.core.shared_memory import BORROWING, SharedMemory, buffer_of
 from lazyt.core.writes import Place
@@ -31,11 +31,12 @@ class Storage:
     to, and reads and writes go through a SharedMemory.
     """
 
-    __slots__ = ("__weakref__", "_grown", "_shared", "node", "partial_writes")
+    __slots__ = ("__weakref__", "_address", "_grown", "_looks", "_shared", "node", "partial_writes")
 
     def __init__(self, node: Node) -> None:
         self.node = node
         self.partial_writes = 0
+        self._address = self._looks = 0  # while it is busy: at its last write; for readers
         self._grown = False
         self._shared: Callable[[], SharedMemory | None] | None = None  # a weak or strong reference
 
@@ -78,7 +79,8 @@ class Storage:
                 old = shared.prepare_write(layout, [value])
                 return engine.realize_in_place(writes.updated(old, layout, value))
             if layout.numel < prod(self.node.op.shape):
-                self.catch_up()
+                if self.catch_up() and (self._looks or self.node.data.address != self._address):
+                    self._release_readers([value])
                 self.partial_writes += 1
             self.point_at(writes.updated(self.node, layout, value))
 
@@ -87,15 +89,25 @@ class Storage:
     ) -> None:
         """Scatter `value` into the tensor with this layout."""
         with engine.LOCK:
+            operands = [value, *[place for place in places if isinstance(place, Node)]]
             if shared := self._still_shared():
-                operands = [value, *[place for place in places if isinstance(place, Node)]]
                 old = shared.prepare_write(layout, operands)
                 return engine.realize_in_place(
                     writes.scattered(old, layout, value, places, combine)
                 )
-            self.catch_up()
+            if self.catch_up() and (self._looks or self.node.data.address != self._address):
+                self._release_readers(operands)
             self.partial_writes += 1
             self.point_at(writes.scattered(self.node, layout, value, places, combine))
+
+    def _release_readers(self, operands: Sequence[Node]) -> None:
+        """Before a write, if an earlier one has had to copy."""
+        memory = self.node.data
+        has_moved, self._address = self._address not in (0, memory.address), memory.address
+        is_due = (has_moved or self._looks) and memory.nbytes >= readers.SMALLEST_BYTES
+        if is_due and not limits.must_wait():
+            is_useful = readers.release(self.node, operands) or has_moved
+            self._looks = readers.LOOKS if is_useful else self._looks - 1
 
     def write_number(self, layout: Layout, number: Any) -> bool:
         """Store the one element at once, if this is a loop and nothing else needs the old value."""

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from lazyt.core import census, limits, observer, view_rules
+from lazyt.core import census, limits, observer, readers, view_rules
 from lazyt.core.arguments import array_dtype, normalize_dim
 from lazyt.core.device import CPU, Device
 from lazyt.core.elements import number_in
@@ -406,6 +406,8 @@ def wrap(node: Node, order: Axes | None = None) -> Tensor:
         node = _as_if_stored(build.permute(node, order))
         tensor._node, tensor._storage, tensor._tags = None, Storage(node), ()
         tensor._views = (graph.Permute(shape, dtype, inverse(order)),)
+    if readers.room and not (observer.active or limits.UNBOUNDED_SCOPES):  # which keep their graphs
+        readers.note(node)
     if node.depth > limits.depth_limit:
         limits.settle(node)
     return tensor

@@ -101,7 +101,7 @@ def _cat(name: str, parts: Sequence[Tensor], dim: int) -> Tensor:
     if 1 < len(parts) <= build.MOST_FUSED_PARTS and (joined := _single_op(dim, *bases)):
         return wrap(build.node(joined, *[part._node or part._read() for part in parts]))
     axis, dtype, order = _signature_of(name, bases, dim)
-    if len(parts) > build.MOST_FUSED_PARTS and not order and parts[0].is_realized:
+    if len(parts) > build.MOST_FUSED_PARTS and not order and parts[len(parts) // 2].is_realized:
         from lazyt.ops.machinery.splicing import spliced
 
         shapes = [base.shape for base in bases if base.shape != (0,)] or [(0,)]
@@ -149,7 +149,7 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     dtype, order = layouts[0].dtype, None
     if len(layouts) > 1 or len(shape) > 2:  # only then can the result be channels last, or promoted
         dtype, order = _stacked_form(layouts, axis)
-    if len(parts) > build.MOST_FUSED_PARTS and not order and parts[0].is_realized:
+    if len(parts) > build.MOST_FUSED_PARTS and not order and parts[len(parts) // 2].is_realized:
         from lazyt.ops.machinery.splicing import spliced
 
         if (result := spliced(parts, (*shape[:axis], len(parts), *shape[axis:]), axis)) is not None:

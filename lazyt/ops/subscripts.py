@@ -17,7 +17,7 @@ from lazyt.core.tags import EARLIER_VIEWS, tag
 from lazyt.core.tensor import Tensor
 from lazyt.ir import dtypes, graph
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import build
+from lazyt.ir.graph import Node, build
 from lazyt.ops import indexing
 from lazyt.ops.machinery.fast_paths import EXACT_INTEGERS
 from lazyt.ops.machinery.folding import number_of
@@ -72,7 +72,7 @@ def _indexed(layout: Layout, index: Any) -> Layout | None:
             axis += 1
     except OutOfRangeError:  # from computing a position. A write that has failed raises only once
         raise
-    except (IndexError, TypeError, ValueError):
+    except (IndexError, TypeError):
         return None
     if axis < len(shape):
         sizes, steps = sizes + shape[axis:], steps + strides[axis:]
@@ -130,9 +130,8 @@ def _setitem(input: Tensor, index: Any, value: Any) -> None:
             number = _at_hand(value, layout, is_alike)
             if number is not None and storage.write_number(layout, number):
                 return
-        if is_alike or _is_modest(value, layout.dtype):
-            new = (value._node or value._read()) if is_alike else build.const(value, layout.dtype)
-            storage.write(layout, new if is_alike else build.expand(new, layout.shape))
+        if new := (value._node or value._read()) if is_alike else _filling(value, layout):
+            storage.write(layout, new)
             caller, node = tags.frame(1), storage.node
             if node.origin is None:  # the commonest case of `tag`, without a call's cost
                 node.origin = ("__setitem__", caller.f_code, caller.f_lasti, input._layout)
@@ -149,6 +148,11 @@ def _at_hand(value: Any, layout: Layout, is_alike: bool) -> Any:
     if is_alike:
         return number_of(value)
     return value if _is_modest(value, dtype) else None
+
+
+def _filling(value: Any, layout: Layout) -> Node | None:
+    is_modest = _is_modest(value, layout.dtype)
+    return build.expand(build.const(value, layout.dtype), layout.shape) if is_modest else None
 
 
 def _is_modest(value: Any, dtype: DType) -> bool:

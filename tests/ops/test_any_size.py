@@ -161,3 +161,13 @@ def test_a_resized_elementwise_recipe_is_the_one_that_would_be_worked_out(call, 
     for shape in [(3, 701), (1, 703), (709, 1), (1, 1), (0, 5), (719,), (1,), (), (727, 727)]:
         call(ones(shape, dtype=dtype))
     assert len(seen) >= 4
+
+
+def test_a_recipe_follows_the_default_dtype():
+    x = lt.arange(4)
+    assert x.logsumexp(0).dtype is lt.float32
+    lt.set_default_dtype(lt.float64)
+    try:
+        assert x.logsumexp(0).dtype is lt.float64
+    finally:
+        lt.set_default_dtype(lt.float32)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lazyt as lt
+import lazyt.numpy as xp
 from lazyt.runtime.execution import launch, memory
 from lazyt.runtime.planning import shortcuts
 from support.plans import counted, data, stored_on_the_way
@@ -160,6 +161,9 @@ def test_a_position_that_fails_in_a_write_is_reported():
         positions[lt.tensor([7])] = 1
         with pytest.raises(IndexError, match="out of bounds"):
             x[index(positions[0])]
+        positions[:1] = lt.as_tensor(xp.power(xp.asarray([2]), xp.asarray([-1]) * 1))
+        with pytest.raises(ValueError, match="negative integer powers"):
+            x[index(positions.sum())]
 
 
 def test_a_value_that_a_sweep_still_holds_does_not_cost_it_a_copy():

@@ -77,7 +77,10 @@ class Recipes:
                 shape, kinds[place] = x.shape or shape, (x.dtype, len(x.shape))
         if known := self.of_one_shape.get(alike := tuple(kinds)):
             return known[0].with_numbers(cycle(shape)), known[1]
-        return _remember(self.of_one_shape, alike, self._work_out(operands, key))
+        known = self._work_out(operands, key)
+        numbers = tuple([n for op, _ in known[0].steps for n in op.numbers])
+        assert numbers == shape * (len(numbers) // (len(shape) or 1)), "it is not elementwise"
+        return _remember(self.of_one_shape, alike, known)
 
     def _work_out(self, operands: tuple[Operand, ...], key: Sequence[Any]) -> Known:
         pairs = zip(operands, key[1:], strict=True)

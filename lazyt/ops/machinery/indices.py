@@ -27,7 +27,8 @@ def checked(
     if size == 0 and index.size:
         raise OutOfRangeError(message)
     op = Checked.of(index.op.shape + (1,) * trailing, size, wraps)
-    return Node(op, (index,), index.depth + 1, site(OutOfRangeError, message, own_frames=3))
+    error = site(OutOfRangeError, message, own_frames=3)  # this, the op, and its public form
+    return Node(op, (index,), index.depth + 1, error)
 
 
 def require_index_dtype(name: str, index: Tensor, error: type[Exception] = RuntimeError) -> None:

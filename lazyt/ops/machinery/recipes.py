@@ -4,8 +4,8 @@
 def _product(a: Tensor, b: Tensor | None, scale: float) -> Node: ...
 
 The body runs on stand-ins for the tensors. So it may only read them, and may neither wrap a result,
-nor record a `check` or a library call, nor draw at random. Its sizes may be `Traced`,
-so it may not put them in a set or use them as keys.
+nor record a `check` or a library call, nor draw at random, nor depend on any state but the default
+dtype. Its sizes may be `Traced`, so it may not put them in a set or use them as keys.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,6 +21,7 @@ from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import MEMO_SIZE, Node
 from lazyt.ir.graph.recipe import Recipe
 from lazyt.ops.machinery.any_size import AnySize
+from lazyt.ops.machinery.promotion import get_default_dtype
 
 Arguments = ParamSpec("Arguments")
 
@@ -35,7 +36,7 @@ def recipe(tensors: int) -> Callable[[Callable[Arguments, Node]], Callable[Argum
 
         def work_out(signature: Sequence[Any]) -> tuple[Recipe, None]:
             stand_ins = [layout and stand_in(layout) for layout in signature[:tensors]]
-            result = body(*stand_ins, *signature[tensors:])
+            result = body(*stand_ins, *signature[tensors:-1])
             return Recipe([x._read() for x in stand_ins if x is not None], result), None
 
         @lru_cache(maxsize=MEMO_SIZE, typed=True)
@@ -54,7 +55,7 @@ def recipe(tensors: int) -> Callable[[Callable[Arguments, Node]], Callable[Argum
                 if (x := arguments[place]) is not None:
                     signature[place] = x._layout.moved_from or x._layout
                     nodes.append(x._node or x._read())
-            return recipe_for(*signature).follow(nodes)
+            return recipe_for(*signature, get_default_dtype()).follow(nodes)
 
         return record
 

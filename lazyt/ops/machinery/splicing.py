@@ -10,16 +10,18 @@ from lazyt.core import limits, observer
 from lazyt.core.tensor import Tensor, adopt, from_array, on_storage, wrap
 from lazyt.core.writes import Place
 from lazyt.ir.graph import Buffer, Node, Shape, build
-from lazyt.runtime.engine import LOCK
+from lazyt.runtime.engine import LOCK, realize
 from lazyt.runtime.execution.memory import allocate
+from lazyt.runtime.planning.cuts import may_be_stored
 from lazyt.runtime.routines.launching import run, tiling
 from lazyt.target import LINE
 
 _LARGEST_GATHERED = 1 << 14  # elements of a part; a larger one pays for a launch of its own
+_FEW = 3  # one part in so many may be pending
 _MANY_ROWS, _NARROW_BYTES = 16, 256  # of a part: such rows are copied part by part
 
 _base, _offset, _numel = attrgetter("base"), attrgetter("offset"), attrgetter("numel")
-_op, _address = attrgetter("op"), attrgetter("data.address")
+_address = attrgetter("data.address")
 
 
 def spliced(parts: Sequence[Tensor], shape: Shape, axis: int) -> Tensor | None:
@@ -34,8 +36,11 @@ def spliced(parts: Sequence[Tensor], shape: Shape, axis: int) -> Tensor | None:
             return _gathered(parts, shape, axis) if len(bases) == 1 else None
     with LOCK:  # so that no write takes a part's memory meanwhile
         roots = [part._node or part._storage.node for part in parts]
-        if set(map(type, map(_op, roots))) != {Buffer}:
+        pending = [root for root in roots if type(root.op) is not Buffer]
+        if pending and not _are_stragglers(pending, count, prod(shape)):
             return None
+        for root in pending:  # one by one, as the loop that made them has plans for that
+            realize([root])
         addresses = np.fromiter(map(_offset, layouts), np.int64, count) * dtype.itemsize
         addresses += np.fromiter(map(_address, roots), np.int64, count)
         starts = np.array([0, *map(_numel, layouts)], np.int64).cumsum() // rows * dtype.itemsize
@@ -46,6 +51,12 @@ def spliced(parts: Sequence[Tensor], shape: Shape, axis: int) -> Tensor | None:
             routine, over = "joining.join", tiling(memory.nbytes, memory.nbytes // 4, LINE)
         run((routine,), over, count, addresses, starts, memory.address)
     return adopt(Node(Buffer(shape, dtype), data=memory))
+
+
+def _are_stragglers(pending: list[Node], parts: int, size: int) -> bool:
+    """Whether they are so few and small that the others should not wait for them."""
+    is_little = _FEW * len(pending) <= parts and _FEW * sum([x.size for x in pending]) <= size
+    return is_little and all(map(may_be_stored, pending))
 
 
 def _gathered(parts: Sequence[Tensor], shape: Shape, axis: int) -> Tensor | None:

@@ -58,7 +58,7 @@ def _order_long_rows(keys: np.ndarray, result: np.ndarray, room: np.ndarray) -> 
 
 
 def _ordered_long_rows(keys: np.ndarray) -> list[np.ndarray]:
-    return [_stable_order(keys, False), keys]
+    return [_stable_order(keys, False), keys]  # the second result is only room to work in
 
 
 def _shuffle(picks: np.ndarray, result: np.ndarray) -> None:
