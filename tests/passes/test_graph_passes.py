@@ -87,6 +87,22 @@ def test_a_reduction_that_reads_its_sibling_gets_the_finished_value():
     np.testing.assert_array_equal(result.numpy(), expected * expected.max(1, keepdims=True))
 
 
+@pytest.mark.parametrize(
+    "grow",
+    [
+        lambda m, row: lt.cat([m, row]),
+        lambda m, row: lt.pad(row, ((len(m), 0), (0, 0))) + lt.pad(m, ((0, 1), (0, 0))),
+    ],
+)
+def test_a_matrix_that_grows_by_its_own_sums_nests_no_folds(grow):
+    array, m = data(60, 64)
+    for _ in range(4):
+        m = grow(m, m.sum(0, keepdim=True))
+        array = np.vstack([array, array.sum(0)])
+    assert lt.explain(m).loops().count("add of:") == 4
+    np.testing.assert_array_equal(m.numpy(), array)
+
+
 def test_a_concat_of_many_parts_writes_each_in_place():
     arrays, parts = zip(*[data(3, 5, seed=seed) for seed in range(20)], strict=True)
     joined = lt.cat([part * 2 for part in parts], 1)

@@ -152,7 +152,11 @@ class _Fusion:
             return "a product needs loops of its own shape"
         is_fold = isinstance(op, graph.Reduce | graph.Contract)
         hoists = not is_fold and not profile.folds
-        counts = [_evaluations(h, at, r, hoists, tuning) for (h, at), r in requests.items()]
+        # Not every loop is split where a concat's part ends, and nested folds multiply that loss.
+        counts = [
+            _evaluations(host, at, request, hoists, tuning) * (1 if is_fold else request.share)
+            for (host, at), request in requests.items()
+        ]
         times, nbytes = sum(counts) / _size(node), _size(node) * node.dtype.itemsize
         is_huge = nbytes > tuning.huge_bytes
         is_huge &= _size(node) > tuning.huge_growth * profile.largest_input
@@ -290,7 +294,7 @@ def _evaluations(
     loops = [var for var in request.loops if var in used or var not in unrolled]
     while hoists and loops and loops[-1] not in used:
         loops.pop()
-    return costs.trips(loops) * request.share
+    return costs.trips(loops)
 
 
 def _fits_as_epilogue(node: Node, requests: dict[Any, _Request]) -> bool:
