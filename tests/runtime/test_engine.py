@@ -154,6 +154,21 @@ def test_a_loop_of_indexed_writes_checks_and_writes_in_one_run(bad):
             assert address(x) == before
 
 
+def test_indices_that_a_loop_writes_are_written_in_place_and_checked():
+    array, table = data(50, 8)
+    tokens = lt.zeros(9000, dtype=lt.int64).realize()
+    before = address(tokens)
+    for step in range(40):
+        tokens[step : step + 1] = 50 if step == 30 else step
+        if step == 30:
+            with pytest.raises(IndexError, match="out of bounds"):
+                table[tokens[: step + 1]].sum().item()
+            assert tokens[step].item() == 50
+            tokens[step] = step
+        assert table[tokens[: step + 1]].sum().item() == array[: step + 1].sum()
+    assert address(tokens) == before
+
+
 def test_a_position_that_fails_in_a_write_is_reported():
     _, x = data(8)
     for index in (lambda i: i, lambda i: slice(i, None)):

@@ -43,7 +43,6 @@ _pieces: deque["_Piece"] = deque(maxlen=_LOOK_AHEAD)  # the latest first
 class Cut(NamedTuple):
     goals: Sequence[Node]
     is_final: bool = False  # whether it is planned whole, however long
-    may_overwrite: bool = True
 
 
 @lru_cache(maxsize=1 << 13)

@@ -27,15 +27,15 @@ def pieces(
     has led to computing them twice, or if a write can then be done in place. That keeps loops
     linear. `at_once` may compute a piece of a cut graph by itself, and says if it did.
     """
-    waiting: list[tuple[Sequence[Node], bool, bool]] = [(roots, False, True)]
+    waiting: list[tuple[Sequence[Node], bool]] = [(roots, False)]
     is_cut = False
     while waiting:
-        goals, is_final, may_overwrite = waiting.pop()
+        goals, is_final = waiting.pop()
         if len(goals) != 1 or type(goals[0].op) is graph.Buffer:
             goals = [goal for goal in dict.fromkeys(goals) if type(goal.op) is not graph.Buffer]
             if not goals:
                 continue
-        if (is_cut or is_final) and at_once and may_overwrite and at_once(goals):
+        if (is_cut or is_final) and at_once and at_once(goals):
             continue
         nodes, key, numbers, earlier = flatten(goals)
         family = families.known(key)
@@ -59,16 +59,14 @@ def pieces(
         if outlook.spared and any(
             [ownership.release_small_reads(nodes[p]) for p in outlook.spared]
         ):
-            waiting.append((goals, is_final, may_overwrite))
+            waiting.append((goals, is_final))
         elif not (donated := outlook.choice.donated):
             yield family, outlook, nodes, numbers, earlier
-        elif may_overwrite and (fallible := family.structure.late_failures):
-            # Whatever can fail runs first, so that nothing fails once memory has been overwritten.
-            is_safe = not family.structure.fails_after_a_write
-            waiting += [Cut(goals, True), Cut([nodes[p] for p in fallible], True, is_safe)]
+        elif family.structure.first:
+            waiting += [Cut(goals, True), Cut([nodes[p] for p in family.structure.first], True)]
         else:
             for position in donated:
-                if not (may_overwrite and getattr(nodes[position].data, "owned", True)):
+                if not getattr(nodes[position].data, "owned", True):
                     outlook = outlook._replace(
                         choice=Choice(outlook.choice.kept, ()), spared=donated, held=b""
                     )

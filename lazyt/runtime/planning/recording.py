@@ -80,9 +80,7 @@ class Structure:
         self.writes = [node.data for node in self.order if isinstance(node.op, WRITES)]
         self.calls = [node.data for node in self.order if isinstance(node.op, graph.Call)]
         self.fallible = [node.data for node in self.order if self.writes and is_fallible(node)]
-        self.late_failures = [] if self._fails_before_any_write() else self.fallible
-        below = graph.topological([self.nodes[position] for position in self.late_failures])
-        self.fails_after_a_write = any(isinstance(node.op, WRITES) for node in below)
+        self.first = self._first() if self.fallible else []
 
     @cached_property
     def fields(self) -> list[str]:
@@ -91,11 +89,17 @@ class Structure:
         fields = {form: op.fields_of_numbers() for form, op in ops.items()}
         return [field for node in self.nodes for field in fields[node.op.form]]
 
-    def _fails_before_any_write(self) -> bool:
-        """Whether each write needs all that can fail. If that is stored, it then runs first."""
-        fallible = {self.nodes[position] for position in self.fallible}
-        writes = [self.nodes[position] for position in self.writes] if fallible else []
-        return all(fallible.issubset(graph.topological([write])) for write in writes)
+    def _first(self) -> list[int]:
+        """What must run apart, so that nothing fails once memory has been overwritten.
+
+        If each write needs all that can fail, it is enough that `choose` stores that.
+        """
+        fallible = [self.nodes[position] for position in self.fallible]
+        for node in graph.topological(fallible):
+            if isinstance(node.op, WRITES):
+                return [node.data]
+        below = [set(graph.topological([self.nodes[position]])) for position in self.writes]
+        return [] if all(nodes.issuperset(fallible) for nodes in below) else self.fallible
 
     def with_numbers(self, numbers: Iterable[int]) -> list[Node]:
         """The graph that the passes get."""
