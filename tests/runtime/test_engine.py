@@ -32,6 +32,19 @@ def test_new_lengths_reuse_kernels(lengths, mode):
 
 
 @pytest.mark.usefixtures("cold")
+def test_images_of_every_size_padded_to_one_size_share_plans():
+    array, x = data(24, 256, 256)
+    with counted() as counts:
+        for height, width in [(256, 200), (256, 131), (250, 255), (90, 256), (256, 254), (99, 256)]:
+            image = x[:, :height, :width].clone().realize()
+            found = F.pad(image * 2, (0, 256 - width, 0, 256 - height), value=0.5) / 4
+            widths = [(0, 0), (0, 256 - height), (0, 256 - width)]
+            wanted = np.pad(array[:, :height, :width] * 2, widths, constant_values=0.5) / 4
+            np.testing.assert_array_equal(found.numpy(), wanted)
+    assert counts.plans <= 10
+
+
+@pytest.mark.usefixtures("cold")
 def test_new_scalars_need_no_plan():
     array, x = data(100)
     with counted() as counts:

@@ -116,6 +116,8 @@ class _Nester:
         is_plain = loop.overlaps and not any(map(self.stage.of_kind, (Kind.FOLD, Kind.SCAN)))
         if not (self.is_large and is_plain) or var != self.stage.loops[-1]:
             return None
+        if is_open(*[end for part in parts for end in (part.low, part.high)]):
+            return None  # even a loop of fixed length may pad a value of any size
         low, high = self.ranges(var)
         if np.any(low) or np.any(high != var.high) or var.extent > tuning.short_row:
             return None
