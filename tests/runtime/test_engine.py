@@ -2,11 +2,12 @@ import signal
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 import lazyt as lt
 import lazyt.numpy as xp
 from lazyt.runtime.execution import launch, memory
-from lazyt.runtime.planning import shortcuts
+from lazyt.runtime.planning import drafting, shortcuts
 from support.plans import counted, data, stored_on_the_way
 
 F = lt.nn.functional
@@ -42,6 +43,26 @@ def test_images_of_every_size_padded_to_one_size_share_plans():
             wanted = np.pad(array[:, :height, :width] * 2, widths, constant_values=0.5) / 4
             np.testing.assert_array_equal(found.numpy(), wanted)
     assert counts.plans <= 10
+
+
+@pytest.mark.usefixtures("cold")
+@pytest.mark.parametrize("groups", [1, 8])
+def test_a_convolution_of_changing_sizes_has_vectors_that_fit_its_rows(groups, monkeypatch):
+    lanes, (weights, w) = [], data(8, 8 // groups, 5, 5)
+
+    def watch(name, steps):
+        if name == "plan_memory":
+            lanes.append(max(steps[-1].schedules[-1].lanes.values(), default=1))
+
+    monkeypatch.setattr(drafting, "WATCHERS", [*drafting.WATCHERS, watch])
+    dense = weights if groups == 1 else weights * np.eye(8)[..., None, None]
+    for height, width in [(40, 70), (33, 61), (9, 12), (3, 9), (14, 5), (6, 3), (21, 11)]:
+        array, x = data(1, 8, height, width)
+        windows = sliding_window_view(np.pad(array[0], [(0, 0), (2, 2), (2, 2)]), (5, 5), (1, 2))
+        lanes.clear()
+        found = F.conv2d(x, w, padding=2, groups=groups)[0].numpy()
+        np.testing.assert_array_equal(found, np.einsum("cyxij,ocij->oyx", windows, dense))
+        assert all(2 <= each <= width for each in lanes)
 
 
 @pytest.mark.usefixtures("cold")

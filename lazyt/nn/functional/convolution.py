@@ -14,6 +14,7 @@ from lazyt.ops.products import align, common_dtype, contract_by_label
 
 _FEW_FILTERS = (16, 32)  # which fill whole vectors
 _FEW_PLACES = 64  # which do not
+_SHORT_ROW, _FEW_IN_SHORT_ROWS = 13, 256  # nor do so many, in rows of this length or less
 _LONG_SUM = 128  # terms
 
 
@@ -155,5 +156,6 @@ def _suits_vectors_of_filters(weight: Shape, batch: int, extent: Shape) -> bool:
     filters, channels, *window = weight
     if prod(window) == 1 or channels * prod(window) < _LONG_SUM:
         return False
-    is_tiny = batch * prod(extent) <= _FEW_PLACES and filters % _FEW_FILTERS[-1] == 0
+    few = _FEW_IN_SHORT_ROWS if extent[-1] <= _SHORT_ROW else _FEW_PLACES
+    is_tiny = batch * prod(extent) <= few and filters % _FEW_FILTERS[-1] == 0
     return is_tiny or filters in _FEW_FILTERS

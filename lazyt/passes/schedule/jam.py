@@ -56,6 +56,9 @@ def _product(schedule: Schedule, product: Value, vector: Var, target: Target) ->
     columns = min(schedule.fewest_steps(vector), max(parts, default=typical(vector.extent)))
     if vector.is_open:
         columns = tuning.general_registers * target.vector_bytes // itemsize
+        # A convolution's rows are short but many, and so earn a guard on their length.
+        while product.detail.loops[1:] and columns > 2 and vector.extent < columns:
+            columns //= 2
     if not rows:
         return _independent_sums(schedule, product, vector, columns, target)
     usual = tuning.general_rows if rows.is_open else schedule.usual_steps(rows)
@@ -75,8 +78,11 @@ def _independent_sums(
     loops, itemsize = schedule.stage.loops, product.dtype.itemsize
     _, _, lanes = register_tiles.register_tile(1, columns, itemsize, target)
     before = loops[: loops.index(vector)][-1:]
-    free = [var for var in before if var not in product.indices[0].variables and not var.is_open]
+    free = [var for var in before if var not in product.indices[0].variables]
     wanted = target.tuning.busy_chains // -(-lanes * itemsize // target.vector_bytes)
+    if any(var.is_open for var in free):
+        rows = min(wanted, target.tuning.paired_rows) if product.detail.loops[1:] else 1
+        return _with(schedule, dict.fromkeys(free, rows), {vector: lanes})
     rounds = {var: -(-schedule.fewest_steps(var) // max(wanted, 1)) for var in free}
     jams = {var: -(-schedule.fewest_steps(var) // rounds[var]) for var in free}
     return _with(schedule, jams, {vector: lanes})
