@@ -125,6 +125,7 @@ class Tuning:
     # General plans
     typical_size: int = 256  # elements that an axis of varying length is tuned for
     general_registers: int = 2  # in a vector along such an axis; shorter rows are left to scalars
+    many_rows: int = 2048  # unless there are so many, whose vectors then narrow to fit
     general_rows: int = 6  # of a register tile; fewer rows are done one by one
     general_tiles_per_core: int = 4  # fewer than usual, as large work soon earns a tuned plan
     stage_planning_cycles: int = 60_000_000  # which a stage's work must repay to be tuned

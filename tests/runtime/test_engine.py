@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import lazyt as lt
 import lazyt.numpy as xp
+from lazyt.passes.analysis.register_tiles import product_of
 from lazyt.runtime.execution import launch, memory
 from lazyt.runtime.planning import drafting, shortcuts
 from support.plans import counted, data, stored_on_the_way
@@ -46,23 +47,24 @@ def test_images_of_every_size_padded_to_one_size_share_plans():
 
 
 @pytest.mark.usefixtures("cold")
-@pytest.mark.parametrize("groups", [1, 8])
+@pytest.mark.parametrize("groups", [1, 88])
 def test_a_convolution_of_changing_sizes_has_vectors_that_fit_its_rows(groups, monkeypatch):
-    lanes, (weights, w) = [], data(8, 8 // groups, 5, 5)
+    lanes, (weights, w) = [], data(88, 88 // groups, 5, 5)
 
     def watch(name, steps):
         if name == "plan_memory":
-            lanes.append(max(steps[-1].schedules[-1].lanes.values(), default=1))
+            products = [x for step in steps for x in step.schedules if product_of(x.stage.stores)]
+            lanes.extend(max(x.lanes.values(), default=1) for x in products)
 
     monkeypatch.setattr(drafting, "WATCHERS", [*drafting.WATCHERS, watch])
-    dense = weights if groups == 1 else weights * np.eye(8)[..., None, None]
-    for height, width in [(40, 70), (33, 61), (9, 12), (3, 9), (14, 5), (6, 3), (21, 11)]:
-        array, x = data(1, 8, height, width)
+    dense = weights if groups == 1 else weights * np.eye(88)[..., None, None]
+    for height, width in [(40, 70), (33, 61), (9, 12), (3, 9), (14, 5), (6, 4), (21, 11)]:
+        array, x = data(1, 88, height, width)
         windows = sliding_window_view(np.pad(array[0], [(0, 0), (2, 2), (2, 2)]), (5, 5), (1, 2))
         lanes.clear()
         found = F.conv2d(x, w, padding=2, groups=groups)[0].numpy()
-        np.testing.assert_array_equal(found, np.einsum("cyxij,ocij->oyx", windows, dense))
-        assert all(2 <= each <= width for each in lanes)
+        np.testing.assert_array_equal(found, np.tensordot(dense, windows, ((1, 2, 3), (0, 3, 4))))
+        assert all(4 <= each <= width for each in lanes)
 
 
 @pytest.mark.usefixtures("cold")

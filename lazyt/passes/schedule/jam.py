@@ -16,6 +16,7 @@ from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs, register_tiles
 from lazyt.passes.analysis.costs import power_of_two
 from lazyt.passes.analysis.interiors import clean_parts
+from lazyt.passes.schedule.vectorise import lanes_that_fit
 from lazyt.target import LINE, SHUFFLED_STRIDE, Target
 
 
@@ -55,10 +56,8 @@ def _product(schedule: Schedule, product: Value, vector: Var, target: Target) ->
     parts = [typical(part.extent) for part in clean_parts([product], vector, target)]
     columns = min(schedule.fewest_steps(vector), max(parts, default=typical(vector.extent)))
     if vector.is_open:
-        columns = tuning.general_registers * target.vector_bytes // itemsize
-        # A convolution's rows are short but many, and so earn a guard on their length.
-        while product.detail.loops[1:] and columns > 2 and vector.extent < columns:
-            columns //= 2
+        widest = tuning.general_registers * target.vector_bytes // itemsize
+        columns = lanes_that_fit(stage, vector, widest, target)
     if not rows:
         return _independent_sums(schedule, product, vector, columns, target)
     usual = tuning.general_rows if rows.is_open else schedule.usual_steps(rows)

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from lazyt.ir.index import Var
 from lazyt.ir.loops import Schedule, Step, each_schedule, stages
-from lazyt.ir.loops.stages import Kind, Value
+from lazyt.ir.loops.stages import Kind, Stage, Value
 from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs
 from lazyt.passes.analysis.costs import power_of_two
@@ -24,6 +24,18 @@ Choices = dict[Var, list[Value]]  # each vector loop, and the values that it com
 
 def vectorise(steps: list[Step], target: Target) -> list[Step]:
     return each_schedule(steps, lambda old: replace(old, lanes=_Vectoriser(old, target).choose()))
+
+
+def lanes_that_fit(stage: Stage, var: Var, lanes: int, target: Target) -> int:
+    """For an open loop. Rows that are sure to be many earn a guard on their length."""
+    nests = [stage.loops, *[fold.detail.loops for fold in stage.of_kind(Kind.FOLD)]]
+    outer, *inner = [costs.trips([x for x in loops if not x.is_open]) for loops in nests]
+    if var in stage.loops and outer * max(inner, default=1) >= target.tuning.many_rows:
+        parts = clean_parts(stage.stores, var, target)
+        row = max(parts, key=lambda part: typical(part.extent), default=var)
+        while lanes > target.tuning.tiny_loop and row.extent < lanes:
+            lanes //= 2
+    return lanes
 
 
 class _Vectoriser:
@@ -124,7 +136,8 @@ class _Vectoriser:
             if self.schedule.is_tuned and self.waits_for_loads(values):
                 lanes = self.tuning.search_lanes
         if var.is_open:
-            return min(lanes, native * self.tuning.general_registers, self.tuning.most_lanes)
+            lanes = min(lanes, native * self.tuning.general_registers, self.tuning.most_lanes)
+            return lanes_that_fit(self.stage, var, lanes, self.target)
         parts = [typical(part.extent) for part in clean_parts(sinks, var, self.target)]
         width = self.schedule.fewest_steps(var)
         # A fold's parts share their totals' lanes. A stage's short parts take shorter steps.
