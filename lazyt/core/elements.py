@@ -17,6 +17,7 @@ CELLS: dict[DType, Any] = {
     dtypes.bool_: ctypes.c_bool,
 }
 
+_CELL_AT = {dtype: cell.from_address for dtype, cell in CELLS.items()}
 _CONSTS = {dtype: Const((), dtype) for dtype in CELLS}
 _COPIES = {dtype: graph.Map((), dtype, "copy") for dtype in CELLS}
 _TRUTHS = [(Node(_CONSTS[dtypes.bool_], data=truth),) for truth in (0, 1)]
@@ -29,7 +30,7 @@ def number_in(root: Node, layout: Layout) -> Any:
         return None
     if type(root.op) is Buffer:
         address = root.data.address + layout.offset * dtype.itemsize
-        return CELLS[dtype].from_address(address).value
+        return _CELL_AT[dtype](address).value
     if root.op is _COPIES[dtype] and type((source := root.inputs[0]).op) is Const:
         return CELLS[dtype](source.data).value
     return None
@@ -48,4 +49,4 @@ def store(buffer: Node, layout: Layout, number: Any) -> None:
     if memory.keepsakes:
         memory.keepsakes = None
     address = memory.address + layout.offset * layout.dtype.itemsize
-    CELLS[layout.dtype].from_address(address).value = number
+    _CELL_AT[layout.dtype](address).value = number

@@ -39,25 +39,27 @@ def _indexed(layout: Layout, index: Any) -> Layout | None:
     steps: tuple[int, ...] = ()
     try:
         for item in index if type(index) is tuple else (index,):
-            if type(item) is slice:
+            if type(item) is int and 0 <= item < shape[axis]:
+                offset += item * strides[axis]
+            elif type(item) is slice:
                 start, stop, step = item.indices(shape[axis])
+                stride = strides[axis]
                 if step == 1 and start < stop:
                     sizes += (stop - start,)
-                    steps += (strides[axis],)
+                    steps += (stride,)
                 elif 0 < step < stop - start:
                     sizes += ((stop - start - 1) // step + 1,)
-                    steps += (step * strides[axis],)
+                    steps += (step * stride,)
                 else:
                     return None
                 if start:
-                    offset += start * strides[axis]
+                    offset += start * stride
             elif item is None:
                 sizes += (1,)
                 steps += (shape[axis] * strides[axis] if axis < len(shape) else 1,)
                 continue
             elif type(item) is int or _is_position(item):
-                item = item if type(item) is int else item.item()
-                n = shape[axis]
+                item, n = item if type(item) is int else item.item(), shape[axis]
                 if not -n <= item < n:
                     return None
                 offset += item % n * strides[axis]

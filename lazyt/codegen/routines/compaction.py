@@ -1,7 +1,7 @@
 """Results whose length depends on data. One launch counts in each tile, and the next fills.
 
 A mask is read a block at a time, as the bits of a word. Visiting the set ones takes a cycle or two
-each on any CPU, with one unpredictable branch in a block, and a false run costs almost nothing.
+each on any CPU, with one unpredictable branch in a block, and a run of equal ones costs little.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from lazyt.codegen.routines import BLOCK
 from lazyt.codegen.routines.writing import Array, Cell, Code, as_word, population, spread
-from lazyt.codegen.value import Value
+from lazyt.codegen.value import Value, where
 
 _COPIES = 8  # how many repeats of an element one store writes
 
@@ -26,8 +26,17 @@ def select(code: Code, element: str) -> None:
     """(mask, counts, source, result)"""
     mask, at = code.array("i8"), _first_result(code, code.array("i64"))
     source, result = code.array(element), code.array(element)
-    with _mask_words(code, mask, at) as (start, word), code.set_bits(word, at) as (place, number):
-        result[number] = (source + start)[place]
+    with _mask_words(code, mask, at) as (start, word):
+        with code.only_if(word.equals(-1)):
+            result[at.now] = (source + start).vector(BLOCK)
+        with code.set_bits(_unless_full(word, at), at) as (place, number):
+            result[number] = (source + start)[place]
+
+
+def _unless_full(word: Value, at: Cell) -> Value:
+    """The bits that are left to visit, once a block of nothing but true ones has been written."""
+    at.now += where(word.equals(-1), word.like(BLOCK), 0)
+    return where(word.equals(-1), 0, word)
 
 
 def locate(code: Code, rank: int) -> None:
@@ -35,12 +44,16 @@ def locate(code: Code, rank: int) -> None:
     mask, at = code.array("i8"), _first_result(code, code.array("i64"))
     sizes = [code.argument() for _ in range(1, rank)]
     results = [code.array("i64") for _ in range(rank)]
-    with _mask_words(code, mask, at) as (start, word), code.set_bits(word, at) as (place, number):
-        position = start + place
-        for size, result in zip(sizes[::-1], results[::-1], strict=False):
-            outer = _quotient(position, size)
-            result[number], position = position - outer * size, outer
-        results[0][number] = position
+    with _mask_words(code, mask, at) as (start, word):
+        if rank == 1:
+            with code.only_if(word.equals(-1)):
+                results[0][at.now] = spread(start, BLOCK) + code.ascending("i64", BLOCK)
+        with code.set_bits(word if sizes else _unless_full(word, at), at) as (place, number):
+            position = start + place
+            for size, result in zip(sizes[::-1], results[::-1], strict=False):
+                outer = _quotient(position, size)
+                result[number], position = position - outer * size, outer
+            results[0][number] = position
 
 
 def _quotient(position: Value, size: Value) -> Value:
