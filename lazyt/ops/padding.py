@@ -40,7 +40,12 @@ class Padding:
         if op is not None and op.mode != "constant":
             x = Node(op, (x,), x.depth + 1)
         elif op is not None:
-            fill = build.const(0, op.dtype) if value is None else fill_value("pad", value, input)
+            is_plain = value is None and not op.dtype.is_complex
+            fill = (
+                _zero(op.dtype)
+                if is_plain
+                else fill_value("pad", 0 if value is None else value, input)
+            )
             x = build.expand(fill, op.shape) if 0 in x.op.shape else build.node(op, x, fill)
         return wrap(replay(x, self.after) if self.after else x, self.order)
 
@@ -94,6 +99,12 @@ def plan(layout: Layout, widths: Widths, mode: str, error: type[Exception]) -> P
 
 
 known_plan = lru_cache(maxsize=MEMO_SIZE)(plan)
+
+
+@cache
+def _zero(dtype: DType) -> Node:
+    """One leaf serves every pad of real numbers, as a recipe's constants do."""
+    return build.const(0, dtype)
 
 
 @cache

@@ -56,8 +56,9 @@ def is_long(nodes: Sequence[Node], key: Key) -> bool:
     if len(nodes) > 4 * HEAVIEST or key in _known:
         return True
     forms = list(map(_form, nodes))
-    writes = sum([form.kind in WRITES for form in forms])
-    return writes >= MANY_WRITES or sum(map(weight, forms)) > HEAVIEST
+    if sum(map(weight, forms)) > HEAVIEST:
+        return True
+    return sum([form.kind in WRITES for form in forms]) >= MANY_WRITES
 
 
 def cut(nodes: Sequence[Node], key: Key, wanted_size: int) -> list[Cut]:
@@ -65,16 +66,16 @@ def cut(nodes: Sequence[Node], key: Key, wanted_size: int) -> list[Cut]:
 
     `wanted_size` is that of the result, or 0 if nobody has asked for it.
     """
-    if key in _known:
-        cuts = [Cut([nodes[p] for p in positions], is_final=True) for positions in _known[key]]
+    if known := _known.get(key):
+        cuts = [Cut([nodes[p] for p in positions], is_final=True) for positions in known]
         if not any(
             [x.size > HUGE_SIZE or graph.is_pairwise(x) for each in cuts for x in each.goals]
         ):
             return cuts
-    steps = sorted(filter(_inputs, nodes), key=_serial)
-    writes = [node for node in steps if type(node.op) in WRITES]
+    writes = [node for node in nodes if type(node.op) in WRITES]
     if len(writes) >= MANY_WRITES:
-        return [Cut([write]) for write in writes]
+        return [Cut([write]) for write in sorted(writes, key=_serial)]
+    steps = sorted(filter(_inputs, nodes), key=_serial)
     program, cuts, start = _Program(steps, nodes, wanted_size), [], 0
     while start + len((piece := program.piece_from(start)).forms) < len(steps):
         wanted = [steps[start + place] for place in piece.alive]
