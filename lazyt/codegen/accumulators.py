@@ -3,16 +3,7 @@
 from collections.abc import Sequence
 
 from lazyt.codegen import arithmetic
-from lazyt.codegen.builder import (
-    I1,
-    I32,
-    Builder,
-    Register,
-    Type,
-    Variable,
-    constant,
-    constants,
-)
+from lazyt.codegen.builder import I1, I32, Builder, Register, Type, Variable, constant, constants
 from lazyt.ir import dtypes
 from lazyt.ir.dtypes import DType
 from lazyt.ir.loops.stages import Kind, Value
@@ -41,12 +32,6 @@ class Accumulator:
     def apply(self, name: str, *operands: Register, dtype: DType | None = None) -> Register:
         dtype = dtype or self.dtype
         return arithmetic.emit(self.b, name, dtype, dtype, operands)
-
-    def bits_of(self, mask: Register) -> Register:
-        """An integer with a bit for each lane."""
-        word = Type(f"i{self.lanes}")
-        bits = self.b.pure(word, f"bitcast {mask} to {word}", mask)
-        return self.b.convert("zext", bits, "i64" if self.lanes <= 64 else "i128")
 
     def halved(
         self, name: str, x: Register, lanes: int = 1, dtype: DType | None = None
@@ -115,7 +100,7 @@ class _Count(Accumulator):
     def take(self, terms: Sequence[Register], counts: Register | None) -> None:
         b, mask = self.b, self.b.convert("trunc", terms[0], "i1")
         mask = b.binary("and", mask, counts) if counts else mask
-        count = b.convert("trunc", b.intrinsic("ctpop", self.bits_of(mask)), self.type.element)
+        count = b.convert("trunc", b.intrinsic("ctpop", b.bits_of(mask)), self.type.element)
         self.total.value = b.binary("add", self.total.value, count)
 
     def result(self) -> Register:
@@ -210,7 +195,7 @@ class _TopK(Accumulator):
         with b.when(b.binary("or", b.any(may_win), has_room), self.variables, rarely=True):
             may_win = b.binary("or", may_win, b.splat(has_room, self.lanes))
             may_win = b.binary("and", may_win, counts) if counts else may_win
-            remaining = Variable(self.bits_of(may_win))
+            remaining = Variable(b.bits_of(may_win))
             candidates = b.intrinsic("ctpop", remaining.value)
             carried = [remaining, *self.variables]
             with b.loop(constant(0, I32), b.convert("trunc", candidates, "i32"), 1, carried):

@@ -229,6 +229,12 @@ class Builder:
             result = self.pure(result.type, instruction, result, scalar)
         return result
 
+    def bits_of(self, mask: Register) -> Register:
+        """An integer of 64 or 128 bits, with one for each lane."""
+        word = Type(f"i{mask.type.lanes}")
+        bits = self.pure(word, f"bitcast {mask} to {word}", mask)
+        return self.convert("zext", bits, "i64" if mask.type.lanes <= 64 else "i128")
+
     def any(self, mask: Register) -> Register:
         if mask.type.lanes == 1:
             return mask

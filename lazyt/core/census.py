@@ -7,7 +7,6 @@ As with a garbage collector, nothing is counted on the way. Once memory has grow
 """
 
 import gc
-from contextlib import suppress
 from typing import Any
 
 from lazyt.ir import graph
@@ -31,8 +30,7 @@ def take() -> None:
     with engine.LOCK:
         POOL.low, POOL.margin = POOL.live + POOL.borrowed, min(memory.STEP, memory.GROWTH)
         for node in _worth_computing():
-            with suppress(Exception):  # it stays pending, and raises when its owner asks for it
-                engine.realize([node.pop()], undoes=())
+            engine.realize_unasked(node.pop())
 
 
 def _worth_computing() -> list[list[Node]]:

@@ -8,7 +8,6 @@ Recording pays one comparison for this. Whoever gives a tensor a new node does
 Eager mode and growing memory lower the limit, which sends the next node down that slow path.
 """
 
-from contextlib import suppress
 from operator import attrgetter
 
 from lazyt import settings
@@ -107,8 +106,7 @@ def _run_if_hoarding(node: Node) -> bool:
     leavings = ownership.leavings(node)
     if len(leavings) < _MANY_LEAVINGS or sum(leavings) < max(memory.STEP // 4, node.nbytes):
         return False
-    with suppress(Exception):  # it stays pending, and raises when its owner asks for it
-        engine.realize([node], undoes=())
+    engine.realize_unasked(node)
     return not node.inputs
 
 

@@ -10,7 +10,6 @@ of calls other than elementwise ones are noted for a while.
 import weakref
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 
 from lazyt.ir.graph import Buffer, Node
 from lazyt.runtime import engine
@@ -45,7 +44,7 @@ def release(buffer: Node, operands: Sequence[Node]) -> bool:
             break
         is_worth_it = node.nbytes <= most_bytes and cuts.may_be_stored(node)
         if is_worth_it and _reaches([node], buffer) and not _reaches(operands, node):
-            _compute(node)
+            engine.realize_unasked(node)
             found = True
     return found
 
@@ -57,12 +56,7 @@ def release_leavings() -> None:
     small = [node for reference in noted if (node := reference()) and _retains_much(node)]
     kinds = Counter([node.op.form for node in small])
     for node in [node for node in small if kinds[node.op.form] >= _MANY]:
-        _compute(node)
-
-
-def _compute(node: Node) -> None:
-    with suppress(Exception):  # it stays pending, and raises when its owner asks for it
-        engine.realize([node], undoes=())
+        engine.realize_unasked(node)
 
 
 def _retains_much(root: Node) -> bool:

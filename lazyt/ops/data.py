@@ -225,7 +225,7 @@ def _common_length(name: str, level: list[Any], depth: int) -> int:
 
 
 def _convert(name: str, numbers: list[Any], found: set[DType], dtype: DType) -> np.ndarray:
-    kinds = [each.kind for each in found]
+    kinds = {each.kind for each in found}
     if "c" in kinds and dtype.kind in "uif":
         raise TypeError(f"{name}(): complex numbers cannot be converted to {dtype}")
     if dtype.kind in "ui" and numbers:

@@ -1,6 +1,7 @@
 """Computing pending nodes: cut the graph, find each piece's plan, run it, and hand over results."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from lazyt.codegen.llvm_lock import uninterrupted
 from lazyt.ir import graph
@@ -14,7 +15,7 @@ from lazyt.runtime.planning import families, shortcuts
 from lazyt.runtime.planning.pieces import pieces
 from lazyt.runtime.planning.recording import Choice, flatten, is_fallible
 
-__all__ = ["LOCK", "realize", "realize_in_place", "uninterrupted"]
+__all__ = ["LOCK", "realize", "realize_in_place", "realize_unasked", "uninterrupted"]
 
 
 def realize(
@@ -38,6 +39,12 @@ def realize(
                     nodes[position].fused_by = family
                 for each in earlier and set(earlier):
                     each.regrets += 1
+
+
+def realize_unasked(node: Node) -> None:
+    """If it fails, it stays pending, and raises when its owner asks for it."""
+    with suppress(Exception):
+        realize([node], undoes=())
 
 
 def realize_in_place(write: Node) -> None:

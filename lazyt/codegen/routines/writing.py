@@ -160,8 +160,7 @@ class Code(Builder):
 
 def as_word(flags: Value) -> Value:
     """A bit for each of a block's comparisons."""
-    code, lanes = flags.builder, flags.register
-    return Value(code, code.pure(I64, f"bitcast {lanes} to i64", lanes))
+    return Value(flags.builder, flags.builder.bits_of(flags.register))
 
 
 def population(word: Value) -> Value:

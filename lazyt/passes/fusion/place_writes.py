@@ -22,14 +22,16 @@ def place_writes(steps: list[Step], results: list[Array], donated: Collection[in
     """`donated` are the positions of inputs that nothing will need afterwards."""
     last_use = {array.home()[0]: k for k, step in enumerate(steps) for array in _reads(step)}
     last_use |= dict.fromkeys(results, len(steps))
-    checks = [k for k, step in enumerate(steps) if donated and _has_check(step)]
+    last_check = max(
+        [k for k, step in enumerate(steps) if donated and _has_check(step)], default=-1
+    )
     placed: list[Step] = []
     for moment, step in enumerate(steps):
         if not (isinstance(step, Kernel) and (old := step.stages[-1].overwrites)):
             placed.append(step)
             continue
         (stage,), (*_, new), (home, _) = step.stages, step.outputs, old.home()
-        may_fail = moment <= max(checks, default=-1)  # and then the inputs must be as they were
+        may_fail = moment <= last_check  # and then the inputs must be as they were
         is_ours = home.role is not Role.INPUT or (home.position in donated and not may_fail)
         if is_ours and last_use[home] == moment and equal(home.nbytes, old.nbytes):
             parts = [stage] if home.is_blank else _with_reads_set_aside(stage, home)

@@ -7,7 +7,7 @@ A vector is often several registers wide, which gives the CPU independent chains
 an Order has lanes there is no choice. It needs flat addresses, and leaves `Schedule.lanes`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from lazyt.ir.index import Var
@@ -36,6 +36,15 @@ def lanes_that_fit(stage: Stage, var: Var, lanes: int, target: Target) -> int:
         while lanes > target.tuning.tiny_loop and row.extent < lanes:
             lanes //= 2
     return lanes
+
+
+def _longest_chain(values: Sequence[Value], weight: Callable[[Value], float]) -> float:
+    """The most weight on any path through values that each need the last."""
+    chains: dict[Value, float] = {}
+    for value in values:
+        before = max([chains.get(source, 0) for source in value.sources], default=0)
+        chains[value] = before + weight(value)
+    return max(chains.values(), default=0)
 
 
 class _Vectoriser:
@@ -149,23 +158,17 @@ class _Vectoriser:
 
     def waits_for_loads(self, values: Sequence[Value]) -> bool:
         """Whether each of many loads finds its address from the last, as in a binary search."""
-        chains: dict[Value, int] = {}
-        for value in values:
-            before = max([chains.get(source, 0) for source in value.sources], default=0)
-            chains[value] = before + (value.kind == Kind.LOAD)
-        is_chain = max(chains.values()) >= self.tuning.long_search
-        return is_chain and costs.work(self.stage) >= self.tuning.large_work
+        loads = _longest_chain(values, lambda value: value.kind == Kind.LOAD)
+        return loads >= self.tuning.long_search and costs.work(self.stage) >= self.tuning.large_work
 
     def registers_wide(self, values: Sequence[Value]) -> int:
         tuning, body = self.tuning, sum(map(costs.cost_of, values))
         folds = sum(value.kind == Kind.FOLD for value in values)
         # A long chain, as in a math function, takes others beside it to keep the CPU busy.
-        chains: dict[Value, float] = {}
-        for value in values:
-            before = max([chains.get(source, 0) for source in value.sources], default=0)
-            chains[value] = before + costs.cost_of(value) * (value.dtype.kind == "f")
-        is_chain = max(chains.values(), default=0) >= tuning.long_chain
-        if is_chain and folds < 4 and costs.work(self.stage) >= tuning.large_work:
+        chain = _longest_chain(
+            values, lambda value: costs.cost_of(value) * (value.dtype.kind == "f")
+        )
+        if chain >= tuning.long_chain and folds < 4 and costs.work(self.stage) >= tuning.large_work:
             return 4 if body <= tuning.long_body else 2 if body <= 3 * tuning.long_body else 1
         if body <= tuning.light_body and folds < 2:
             return 8 if folds and body <= tuning.light_body / 2 else 4

@@ -198,7 +198,8 @@ def _linked(launches: Sequence[Launch], loaded: dict[str, Function]) -> Any:
 
 def _call(call: RoutineCall, node: Node, memories: list[Memory], words: Sequence[int]) -> None:
     def view(number: int, shape: graph.Shape, dtype: Any, offset: int) -> np.ndarray:
-        return np.ndarray(shape, dtype.numpy, memories[number].window(), offset)
+        whole = memories[number].array((memories[number].nbytes,), np.uint8)  # so NumPy checks
+        return np.ndarray(shape, dtype.numpy, whole, offset)
 
     op: Any = node.op
     places = zip(node.inputs, call.inputs, strict=True)
