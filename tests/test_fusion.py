@@ -1,5 +1,6 @@
 """Whole programs plan as one kernel, with no large intermediate."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -129,7 +130,30 @@ def test_causal_attention_in_a_small_cache_stores_only_its_packed_keys(keys, wid
 
 def test_a_convolution_of_channels_last_copies_no_windows_to_memory():
     x, w = data(2, 28, 28, 128), data(128, 128, 3, 3)
-    assert_one_small_kernel(F.conv2d(x.permute(0, 3, 1, 2), w, padding=1))
+    plan = lt.explain(F.conv2d(x.permute(0, 3, 1, 2), w, padding=1))
+    assert plan.temp_bytes < 1.2 * x.nbytes  # the image with its borders
+
+
+@pytest.mark.parametrize("channels", [16, 20, 64])
+def test_a_padded_image_is_turned_in_blocks(channels):
+    array = np.arange(2 * channels * 30 * 37, dtype=np.float32).reshape(2, channels, 30, 37)
+    for mode, name in [("constant", "constant"), ("reflect", "reflect"), ("circular", "wrap")]:
+        turned = F.pad(lt.tensor(array), (2, 1, 1, 1), mode).permute(0, 2, 3, 1).contiguous()
+        assert re.search(r"for i\d in 2\.\.\d+ by \d+:", lt.explain(turned).loops())
+        padded = np.pad(array, [(0, 0), (0, 0), (1, 1), (2, 1)], name)
+        np.testing.assert_array_equal(turned.numpy(), padded.transpose(0, 2, 3, 1))
+
+
+def test_a_sum_across_a_transposed_operand_loads_whole_vectors():
+    a, b = np.random.default_rng(0).integers(-9, 9, (2, 300, 300)).astype(np.float32)
+    total = (lt.tensor(a) * lt.tensor(b).T).sum(1)
+    assert re.search(r"for i\d in 0\.\.\d+ by \d+:", lt.explain(total).loops())
+    np.testing.assert_array_equal(total.numpy(), (a * b.T).sum(1))
+
+
+def test_the_rows_of_a_small_image_share_register_tiles():
+    loops = lt.explain(F.conv2d(data(1, 64, 7, 7), data(64, 64, 3, 3), padding=1)).loops()
+    assert re.search(r"div\(i\d, 7\)", loops)
 
 
 @pytest.mark.parametrize("is_causal", [False, True])

@@ -21,9 +21,7 @@ from lazyt.ir.index import Index
 from lazyt.ir.loops import Prefetch, Schedule
 from lazyt.ir.loops.stages import Array, Kind, Value
 from lazyt.ir.scalar_ops import SCALAR_OPS
-from lazyt.target import LINE, SHUFFLED_STRIDE
-
-SHUFFLE_BYTES = 16  # cheap shuffles stay within this many
+from lazyt.target import LINE, SHUFFLE_BYTES, SHUFFLED_STRIDE
 
 
 def memory_element(array: Array) -> str:

@@ -83,8 +83,11 @@ class _Emitter:
         b, var, step = self.b, span.var, loop.step_in(span.var)
         if var.low != 0:
             start = b.intrinsic("smax", start, self.arguments.integer(var.low))
-        if var.high != loop.var.high and (loop.is_vector or step == 1):
-            stop = b.intrinsic("smin", stop, self.arguments.integer(var.high + 1))
+        end = var.high + (
+            1 if loop.is_vector else step
+        )  # a jam's counter is that of its first step
+        if end != loop.var.high + 1:
+            stop = b.intrinsic("smin", stop, self.arguments.integer(end))
         length = b.binary("sub", stop, start)
         if loop.rest:
             usable = length if loop.overlaps else b.binary("and", length, -step)

@@ -9,6 +9,7 @@ from lazyt.target.system import SYSTEM
 from lazyt.target.tuning import NEON, X86, Tuning
 
 LINE = 64  # bytes in a cache line
+SHUFFLE_BYTES = 16  # cheap shuffles stay within this many
 SHUFFLED_STRIDE = 4  # lanes up to this far apart are loaded whole and shuffled
 
 _V1 = frozenset({"sse2"})

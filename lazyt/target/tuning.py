@@ -75,6 +75,7 @@ class Tuning:
     call_cycles: int = 120  # to start a stage on a tile
     row_cycles: int = 12  # to start an innermost loop
     cut_row_cycles: int = 80  # the same, if it starts a new stream from memory
+    gathered_cycles: float = 2  # to load a line for a transposed read, which a tile's rows share
     stored_byte_cycles: float = 0.2  # to write a byte out of the core's caches and read it back
     streamed_byte_cycles: float = 0.04  # to read a byte while the CPU is busy multiplying
     panel_bytes: int = 3  # that a product reads per cycle, which hurts once they leave the cache
@@ -99,6 +100,7 @@ class Tuning:
     most_edges: int = 8  # steps at a row's borders that are spelled out
     most_copied: int = 600  # in all those parts
     horizontal_cost: int = 24  # of joining a vector's lanes
+    turning_cost: int = 4  # of a vector that is loaded as part of a block, which is then transposed
     most_lanes: int = 128  # which the masks' integers hold
     light_body: int = 16  # so few that the loop's counting shows, unless vectors are wide
     scatter_batch: int = 4  # steps whose indices are loaded together

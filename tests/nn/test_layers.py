@@ -57,17 +57,37 @@ def test_conv2d(groups, channels_last):
     assert_close(result, expected + b[:, None, None])
 
 
+@pytest.mark.parametrize("mode", ["constant", "reflect", "circular"])
 @pytest.mark.parametrize(
-    ("shape", "filters"), [((2, 16, 9, 11), 16), ((16, 30, 5), 32), ((1, 24, 7, 7), 96)]
+    ("shape", "filters", "window", "stride", "margin"),
+    [
+        ((2, 16, 9, 11), 16, 3, 1, 0),
+        ((16, 30, 5), 32, 3, 1, 1),
+        ((1, 24, 7, 7), 96, 3, 1, 2),
+        ((3, 20, 13, 35), 24, 3, 2, 1),
+        ((1, 130, 14, 14), 80, 3, 1, 1),
+        ((2, 260, 7, 7), 48, 3, 1, 1),
+        ((2, 3, 32, 40), 32, 8, 8, 0),
+        ((2, 200, 7, 7), 64, 1, 1, 0),
+    ],
 )
-def test_conv2d_with_vectors_of_filters_is_still_row_major(shape, filters):
-    (a, x), (w, weight) = normal(*shape), normal(filters, shape[-3], 3, 3)
-    b, bias = normal(filters)
-    patches = sliding_window_view(a, (3, 3), (-2, -1))
-    result = F.conv2d(x, weight, bias)
+def test_conv2d_with_vectors_of_filters_is_still_row_major(
+    shape, filters, window, stride, margin, mode
+):
+    rng = np.random.default_rng(0)  # whole numbers add up exactly, in any order
+    a, w, b = (
+        rng.integers(-9, 9, s).astype(np.float32)
+        for s in (shape, (filters, shape[-3], window, window), filters)
+    )
+    x = F.pad(lt.tensor(a), (margin,) * 4, mode)
+    patches = sliding_window_view(x.clone().numpy(), (window, window), (-2, -1))[
+        ..., ::stride, ::stride, :, :
+    ]
+    expected = np.einsum("...cyxij,ocij->...oyx", patches, w, optimize=True) + b[:, None, None]
+    x = F.pad(lt.tensor(a), (margin,) * 4, mode)
+    result = F.conv2d(x, lt.tensor(w), lt.tensor(b), stride)
     assert result.is_contiguous()
-    expected = np.einsum("...cyxij,ocij->...oyx", patches, w) + b[:, None, None]
-    assert_close(result, expected)
+    np.testing.assert_array_equal(result.numpy(), expected)
 
 
 def test_conv1d_with_same_padding_pads_the_end_more():

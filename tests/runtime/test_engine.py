@@ -47,9 +47,11 @@ def test_images_of_every_size_padded_to_one_size_share_plans():
 
 
 @pytest.mark.usefixtures("cold")
-@pytest.mark.parametrize("groups", [1, 88])
-def test_a_convolution_of_changing_sizes_has_vectors_that_fit_its_rows(groups, monkeypatch):
-    lanes, (weights, w) = [], data(88, 88 // groups, 5, 5)
+@pytest.mark.parametrize(("filters", "groups"), [(12, 1), (88, 88)])
+def test_a_convolution_of_changing_sizes_has_vectors_that_fit_its_rows(
+    filters, groups, monkeypatch
+):
+    lanes, (weights, w) = [], data(filters, 88 // groups, 5, 5)
 
     def watch(name, steps):
         if name == "plan_memory":

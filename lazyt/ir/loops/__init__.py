@@ -99,6 +99,10 @@ class Schedule:
     prefetches: dict[Array, list[Prefetch]] = field(default_factory=dict)  # by the array loaded
     nest: Loop | Block | None = None
 
+    @property
+    def may_jam(self) -> bool:
+        return self.is_tuned and not self.stage.ordered and not self.stage.reads_its_output
+
     def fewest_steps(self, var: Var) -> int:
         """That one of the stage's loops takes in any tile, or that a fold's loop takes."""
         if var not in self.boxes:

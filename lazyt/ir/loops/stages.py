@@ -302,7 +302,7 @@ class Rewriter:
 
 def jammed(sinks: Sequence[Value], var: Var, steps: int) -> tuple[Var, list[Value]]:
     """The sinks for several steps of the loop at once, and the counter of the first of them."""
-    first, rewriter = var.within(0, var.extent - steps + 1), Rewriter()
+    first, rewriter = var.within(var.low, var.high + 2 - steps), Rewriter()
     copies = [rewriter.copy(sinks, {var: first.index + step}) for step in range(steps)]
     return first, [sink for copy in copies for sink in copy]
 

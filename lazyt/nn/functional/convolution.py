@@ -12,9 +12,8 @@ from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import move_axis, require_choice, widened
 from lazyt.ops.products import align, common_dtype, contract_by_label
 
-_FEW_FILTERS = (16, 32)  # which fill whole vectors
-_FEW_PLACES = 64  # which do not
-_SHORT_ROW, _FEW_IN_SHORT_ROWS = 13, 256  # nor do so many, in rows of this length or less
+_VECTOR, _TILE = 8, 16  # lanes, at the least, of a vector and across a register tile
+_FEW_PLACES = 256  # in an image
 _LONG_SUM = 128  # terms
 
 
@@ -131,9 +130,11 @@ def _convolve(
     patches = windows(name, build.reshape(x, (batch, *split, w.shape[1], *x.shape[2:])), sweeps)
     w = build.reshape(w, (*split, filters // groups, *w.shape[1:]))
     extent, order = patches.shape[-2 * rank : -rank], result_order(input, weight)
-    is_across = order or (groups == 1 and _suits_vectors_of_filters(w.shape, batch, extent))
+    is_across = order or _suits_vectors_of_filters(
+        filters // groups, weight.shape[1], sweeps, extent
+    )
     kept = f"n{places}{group}o" if is_across else f"n{group}o{places}"
-    summed = f"c{taps}" if order is None else f"{taps}c"
+    summed = f"{taps}c" if order or (is_across and _overlap(sweeps)) else f"c{taps}"
     if filters == groups and order is None:  # neighbouring rows then share a column's loads
         summed = f"c{taps[-1]}{taps[:-1]}"
     labels = f"n{group}c{places}{taps}"
@@ -148,14 +149,21 @@ def _convolve(
     return build.reshape(result, (batch, filters, *extent) if is_batched else (filters, *extent))
 
 
-def _suits_vectors_of_filters(weight: Shape, batch: int, extent: Shape) -> bool:
-    """Vectors of places need a copy of each window, which few filters do not repay.
+def _overlap(sweeps: list[Sweep]) -> bool:
+    return any(sweep.size > sweep.stride for sweep in sweeps)
 
-    Vectors of filters need the result turned, which a short sum does not repay.
+
+def _suits_vectors_of_filters(
+    filters: int, channels: int, sweeps: list[Sweep], extent: Shape
+) -> bool:
+    """Vectors of places need a copy of each window, and their rows seldom end on a whole vector.
+
+    Vectors of filters need the input and the result turned, which a short sum does not repay.
     """
-    filters, channels, *window = weight
-    if prod(window) == 1 or channels * prod(window) < _LONG_SUM:
+    spare, width = -filters % _TILE, extent[-1]
+    if filters < _TILE or channels * prod([sweep.size for sweep in sweeps]) < _LONG_SUM:
         return False
-    few = _FEW_IN_SHORT_ROWS if extent[-1] <= _SHORT_ROW else _FEW_PLACES
-    is_tiny = batch * prod(extent) <= few and filters % _FEW_FILTERS[-1] == 0
-    return is_tiny or filters in _FEW_FILTERS
+    if not _overlap(sweeps) and sweeps[-1].size < _VECTOR:  # such windows are cheap to copy
+        return not spare and prod(extent) <= _FEW_PLACES and prod(extent) % _TILE > 0
+    # A spare place costs about three spare filters, as it is copied for each tap too.
+    return spare * _TILE <= filters or spare * width <= 3 * (-width % _VECTOR) * filters

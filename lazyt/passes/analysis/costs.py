@@ -20,7 +20,7 @@ from lazyt.ir.loops.stages import (
 )
 from lazyt.ir.scalar_ops import SCALAR_OPS
 from lazyt.ir.symbolic import UNBOUNDED, least, typical, typical_size
-from lazyt.target import Target
+from lazyt.target import SHUFFLED_STRIDE, Target
 
 FREE = frozenset({Kind.SCALAR, Kind.LITERAL, Kind.AFTER, Kind.FOLD})
 ACCESSES = frozenset({Kind.LOAD, Kind.STORE})
@@ -124,6 +124,13 @@ def inner_stride(address: Index, var: Var) -> int | None:
     if any(typical(bend.inner.high) > 4 * typical(bend.argument) for bend in wraps):
         return None
     return address.straightened(PAD_BENDS).stride(var)
+
+
+def turned_loop(address: Index, loops: Sequence[Var], vector: Var) -> Var | None:
+    """The loop along which a load is contiguous, if its lanes lie far apart."""
+    if abs(inner_stride(address, vector) or 0) <= SHUFFLED_STRIDE:
+        return None
+    return next((var for var in loops if inner_stride(address, var) in (1, -1)), None)
 
 
 def distance(address: Index, var: Var) -> int:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from lazyt.ir.index import Bending, Index, Var
 from lazyt.ir.loops import stages
-from lazyt.ir.loops.stages import Kind, Value
+from lazyt.ir.loops.stages import Kind, Stage, Value
 from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs
 from lazyt.target import Target
@@ -42,6 +42,16 @@ def clean_parts(sinks: Sequence[Value], var: Var, target: Target, shortest: int 
     if parts == [var] or 2 * sum(typical(part.extent) for part in parts) < typical(var.extent):
         return []
     return sorted(parts, key=lambda part: part.low)
+
+
+def turned_part(stage: Stage, var: Var, target: Target) -> Var:
+    """The loop, or its interior if only there a load's neighbours lie side by side."""
+    bent = [x.indices[0] for x in stage.of_kind(Kind.LOAD) if x.indices[0].stride(var) is None]
+    is_bent = any(costs.inner_stride(address, var) in (1, -1) for address in bent)
+    if not is_bent or var.is_open or stage.of_kind(Kind.FOLD):
+        return var
+    parts = [part for part in clean_parts(stage.stores, var, target) if not part.is_open]
+    return max(parts, key=lambda part: part.extent, default=var)
 
 
 def _turns(index: Index, is_test: bool, var: Var) -> Iterator[list[int]]:

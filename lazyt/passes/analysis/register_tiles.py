@@ -32,6 +32,18 @@ def row_loop(
     return max(reversed(rows), key=lambda var: min(steps(var), enough), default=None)
 
 
+def row_loops(stage: Stage) -> list[Var]:
+    """The loops of a product along which the factor that has the columns stays the same."""
+    product = product_of(stage.stores)
+    if not product or product.detail.lanes > 1:
+        return []
+    factors = [factor for factor in product.args if factor.variables.intersection(stage.loops[-1:])]
+    if len(factors) != 1:
+        return []
+    barred = factors[0].variables | product.indices[0].variables
+    return [var for var in stage.loops if var in product.variables and var not in barred]
+
+
 class RegisterTile(NamedTuple):
     efficiency: float  # the share of the CPU's multiplies that it puts to use
     rows: int
@@ -44,12 +56,13 @@ def register_tile(rows: int, columns: int, itemsize: int, target: Target) -> Reg
     native = target.vector_bytes // itemsize
     most_rows = min(rows, target.tuning.most_rows)
     spare = 1 if target.has_fma else 2
+    waiting = 1.2 * target.tuning.busy_chains  # just so many chains never make up for a delay
     options = []
     for lanes in (2**k for k in range(min(8, columns.bit_length()))):
         vectors = -(-lanes // native)
         for height in range(1, min(most_rows, (target.registers - spare) // vectors - 1) + 1):
             # A step has these many multiplies and loads, and waits for the last step's multiplies.
-            slots = max(height * vectors, 1.3 * (height + vectors), target.tuning.busy_chains) + 1.5
+            slots = max(height * vectors, 1.3 * (height + vectors), waiting) + 1.5
             slots += max(0, height - target.tuning.address_registers)
             steps = -(-rows // height) * -(-columns // lanes)
             options.append(RegisterTile(rows * columns / native / (steps * slots), height, lanes))

@@ -18,16 +18,16 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lazyt.ir import graph
-from lazyt.ir.graph import Node, lowered
-from lazyt.ir.index import Index, Var, axes_of
+from lazyt.ir.graph import Node, build, lowered
+from lazyt.ir.index import Index, Var, axes_of, dot
 from lazyt.ir.loops import stages
 from lazyt.ir.loops.stages import Array, Kind, LibraryCall, Rewriter, Role, Stage, Value
 from lazyt.ir.scalar_ops import SCALAR_OPS
 from lazyt.ir.symbolic import is_open, typical, typical_size
 from lazyt.passes.analysis import costs
 from lazyt.passes.fusion.elements import OWN_STAGES, Reader, element
-from lazyt.passes.graph.fold_views import is_tangled
-from lazyt.target import Target
+from lazyt.passes.graph.fold_views import is_tangled, source_indices
+from lazyt.target import SHUFFLED_STRIDE, Target
 from lazyt.target.tuning import Tuning
 
 ALWAYS_INLINED = (graph.Const, graph.Literal, graph.Extent, graph.Iota, graph.Blank)
@@ -133,7 +133,9 @@ class _Fusion:
         if any(is_tangled(at, self.target) for _, at in requests):
             return "its index arithmetic would cost more than a copy"
         if isinstance(op, graph.View):
-            return None
+            gathers = (_is_gathered(node, host, at, r.loops) for (host, at), r in requests.items())
+            is_crossed = _size(node) >= tuning.tuned_work and any(gathers)
+            return "it is read across its rows" if is_crossed else None
         fullest = max(host.values for host, _ in requests)
         if fullest > tuning.most_values and _size(node) > 1:
             return "its reader has reached the size limit of a loop"
@@ -284,6 +286,29 @@ def _has_lanes(node: Node) -> bool:
     return is_open(*node.inputs[0].shape, *node.inputs[-1].shape) or _terms(node) >= order.shortest
 
 
+def _is_gathered(view: Node, host: _Open, at: Sequence[Index], loops: Sequence[Var]) -> bool:
+    """Whether its reader would load lane by lane, where a copy would give it whole vectors.
+
+    A sum cannot transpose what it reads, and no stage can if the addresses have divisions.
+    """
+    op, source = view.op, view.inputs[0]
+    if not isinstance(op, lowered.IndexMap) or 2 * costs.trips(loops) < _size(view):
+        return False
+    strides = (1,) if len(op.indices) == 1 else build.dense_strides(source.shape)
+    address = dot(source_indices(op, (), at), strides).recombined()
+    if (
+        address.variables.isdisjoint(loops[-1:])
+        or costs.distance(address, loops[-1]) <= SHUFFLED_STRIDE
+    ):
+        return False
+    if len(loops) > len(host.stage.loops):
+        return host.has_lanes and _size(view) == _size(source)
+    copy = dot(at, build.dense_strides(view.shape))
+    return bool(costs.turned_loop(copy, loops, loops[-1])) and not any(
+        costs.inner_stride(address, var) in (1, -1) for var in loops
+    )
+
+
 def _evaluations(
     host: _Open, at: Sequence[Index], request: _Request, hoists: bool, tuning: Tuning
 ) -> float:
@@ -307,6 +332,10 @@ def _fits_as_epilogue(node: Node, requests: dict[Any, _Request]) -> bool:
     return (
         same_loops and not host.has_product and not host.stage.ordered and not host.stage.overwrites
     )
+
+
+def _has_other_loops(view: Node) -> bool:
+    return [n for n in view.shape if n != 1] != [n for n in view.inputs[0].shape if n != 1]
 
 
 def _profiles(order: list[Node], tuning: Tuning) -> dict[Node, _Profile]:
@@ -340,6 +369,8 @@ def _profiles(order: list[Node], tuning: Tuning) -> dict[Node, _Profile]:
             folds.add(graph.Contract if is_product else (node.inputs[0].shape, op.axes))
         elif type(op) in OWN_STAGES or isinstance(op, lowered.Pack | graph.Reinterpret):
             cost, sources, folds = 1, {node}, set()
+        elif isinstance(op, graph.View) and graph.Contract in folds and _has_other_loops(node):
+            cost, sources, folds = 1, set(node.inputs), set()  # so the product will be stored
         few_sources = frozenset(sources if len(sources) <= tuning.most_reads else [node])
         profiles[node] = _Profile(min(cost, 1e6), few_sources, frozenset(folds), largest)
     return profiles

@@ -92,6 +92,7 @@ class _Tiler:
         granules |= {var: 1 for var in stage.loops[:1] if len(stage.loops) > 1}
         if len(stage.loops) == 1 and stage.of_kind(Kind.FOLD) and member.cycles > LINE:
             granules[stage.loops[0]] = 1
+        granules |= {var: min(var.extent, LINE) for var in member.turned}
         for var in stage.loops:
             granules[var] = lcm(granules[var], divisor_of(stage.stores, var) or 1)
         granules |= product_granules(stage, self.model.target)

@@ -9,7 +9,7 @@ from lazyt.ir.loops.stages import Kind, Role, Stage
 from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs
 from lazyt.passes.analysis.regions import Region
-from lazyt.passes.analysis.register_tiles import product_of, register_tile
+from lazyt.passes.analysis.register_tiles import product_of, register_tile, row_loops
 from lazyt.target import Target
 
 Tile = dict[Var, int]
@@ -20,6 +20,7 @@ class Product(NamedTuple):
     columns: frozenset[Var]  # the loops that only the other has
     shared: frozenset[Var]  # the loops that both have
     row_bytes: int
+    joined: list[Var]  # the loops that a register tile's rows may run through
 
 
 class Member(NamedTuple):
@@ -31,6 +32,7 @@ class Member(NamedTuple):
     product: Product | None
     cut_row: float  # cycles for a row, if the tile is narrower than the rows are
     streaming: float  # cycles in all, for the plan's inputs and results
+    turned: list[Var]  # for each transposed load, the loop along which it is contiguous
     scratch: int = 0  # bytes per point
     rereads: float = 0  # bytes per point that it reads from memory, as another stage does
     last_reader: int = 0
@@ -48,7 +50,13 @@ def member(stage: Stage, region: Region, target: Target) -> Member:
     touched = typical(costs.touched_bytes(stage, (Role.INPUT, Role.OUTPUT)))
     streaming = touched / target.tuning.bytes_per_cycle
     cut_row = target.tuning.cut_row_cycles * streams
-    return Member(stage, region, cycles, _product_in(stage), cut_row, streaming)
+    return Member(stage, region, cycles, _product_in(stage), cut_row, streaming, _turned(stage))
+
+
+def _turned(stage: Stage) -> list[Var]:
+    loads = stage.of_kind(Kind.LOAD) if stage.loops and not stage.of_kind(Kind.FOLD) else []
+    loops = [costs.turned_loop(costs.address_of(x), stage.loops, stage.loops[-1]) for x in loads]
+    return [var for var in loops if var]
 
 
 def _product_in(stage: Stage) -> Product | None:
@@ -61,7 +69,7 @@ def _product_in(stage: Stage) -> Product | None:
     row_bytes = costs.fold_trips(product) * product.dtype.itemsize
     shared = unpacked.variables & packed.variables | product.indices[0].variables
     rows = unpacked.variables | product.indices[0].variables
-    return Product(rows, packed.variables - rows, shared, row_bytes)
+    return Product(rows, packed.variables - rows, shared, row_bytes, row_loops(stage)[-2:])
 
 
 class Model:
@@ -73,9 +81,14 @@ class Model:
         cycles = (
             costs.trips(loops) * member.cycles + costs.trips(loops[:-1]) * self.tuning.row_cycles
         )
-        cycles += member.streaming
+        cycles += member.streaming + self.time_to_turn(member, [var.extent for var in loops])
         threads = min(self.cores, costs.trips(loops)) if cycles > self.tuning.parallel_cycles else 1
         return self.tuning.kernel_cycles + cycles / threads
+
+    def time_to_turn(self, member: Member, lengths: Sequence[float]) -> float:
+        rows = [lengths[member.stage.loops.index(var)] for var in member.turned]
+        share = sum(1 / min(count, self.tuning.transposed_rows) for count in rows)
+        return prod(lengths) * share * self.tuning.gathered_cycles
 
     def time_to_store(self, nbytes: float) -> float:
         return (
@@ -122,6 +135,7 @@ class Model:
                 + points * member.cycles
                 + points / run * (member.cut_row if is_cut else self.tuning.row_cycles)
             )
+            own += self.time_to_turn(member, lengths)
             own += member.streaming * points / costs.trips(loops)
             runs = 1 if member.stays_whole else repeats(member.region, tile)
             cycles += own * min(1, 1 / runs + (2 * self.cores - 1) / tiles)
@@ -151,14 +165,16 @@ class Model:
     def product_overhead(self, member: Member, lengths: dict[Var, float]) -> float:
         """Of reading the unpacked factor, and of register tiles that are not full."""
         assert member.product
-        row_loops, column_loops, _, row_bytes = member.product
-        rows = prod(length for var, length in lengths.items() if var in row_loops)
+        unpacked, column_loops, _, row_bytes, joined = member.product
+        rows = prod(length for var, length in lengths.items() if var in unpacked)
         columns = 1.0
         for var in reversed(member.stage.loops):
             columns *= lengths[var] if var in column_loops else 1
             if var not in column_loops or lengths[var] < var.extent:
                 break
-        height = max(length for var, length in lengths.items() if var in row_loops)
+        height = max(length for var, length in lengths.items() if var in unpacked)
+        if all(lengths[var] == var.extent for var in joined[1:]):
+            height = max(height, prod(lengths[var] for var in joined))
         itemsize = member.stage.stores[0].dtype.itemsize
         efficiency, *_ = register_tile(int(height), int(columns), itemsize, self.target)
         busy = prod(lengths.values()) * member.cycles

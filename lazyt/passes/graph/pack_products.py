@@ -66,7 +66,9 @@ def _packed(node: Node, target: Target) -> Node:
         is_stencil = typical_size(shape[axis] for axis in axes.summed) <= tuning.stencil_taps
         is_stencil = is_stencil and typical(shape[kept[-1]]) >= tuning.stencil_width
         return build.node(op, a, _without_borders(b) if _repeats(b) and not is_stencil else b)
-    is_far = abs(_strides(a).get(axes.summed[-1]) or 0) * a.dtype.itemsize > tuning.longest_step
+    step = abs(_strides(a).get(axes.summed[-1]) or 0) * a.dtype.itemsize
+    span = step * min(typical(shape[axes.summed[-1]]), 2 * tuning.product_depth)
+    is_far = step > tuning.longest_step or (step > LINE and span > tuning.compact_bytes)
     stored = _without_borders(a, list(range(len(shape))))
     if not is_far or (stored is not a and _repeats(a)):
         a = stored
@@ -76,11 +78,14 @@ def _packed(node: Node, target: Target) -> Node:
         return build.node(op, a, b)
     is_general = is_open(*shape)
     has_few_rows = is_general or rows <= tuning.most_rows_for_kept_panels
-    if has_few_rows and not op.band and _is_weight(b, axes, target):
+    # Tiles of a few filters each would all have to turn the same part of the image.
+    has_many_filters = axes.summed[1:] and 2 * _size(b) * b.dtype.itemsize > target.l2_bytes
+    if (has_few_rows or has_many_filters) and not op.band and _is_weight(b, axes, target):
         source, address = _addressed(b)
-        recipe = f"{(address - address.constant).key} {b.dtype.name} {axes.columns}"
-        keepsake = Keepsake(source.data, f"{recipe} {_panel_bytes(target)}", address.constant)
-        return _by_whole_panels(a, b, node, axes, _panel_bytes(target), keepsake)
+        panel = _weight_panel_bytes(columns * b.dtype.itemsize, target)
+        recipe = f"{(address - address.constant).key} {b.dtype.name} {axes.columns} {panel}"
+        keepsake = Keepsake(source.data, recipe, address.constant)
+        return _by_whole_panels(a, b, node, axes, panel, keepsake)
     if not is_general and len(axes.columns) == 1 and _borders_on_scores(a, b, node, axes, target):
         even_panel = gcd(columns * b.dtype.itemsize, _panel_bytes(target))
         if even_panel >= LINE:  # a filled-up product would be stored
@@ -127,6 +132,13 @@ def _is_weight(b: Node, axes: _Axes, target: Target) -> bool:
 
 def _panel_bytes(target: Target) -> int:
     return target.tuning.panel_registers * target.vector_bytes
+
+
+def _weight_panel_bytes(row_bytes: int, target: Target) -> int:
+    """Half as wide as usual, if filling up the last would be felt."""
+    usual = _panel_bytes(target)
+    saved = -row_bytes % usual - -row_bytes % (usual // 2)
+    return usual // 2 if 16 * saved > row_bytes else usual
 
 
 def _borders_on_scores(a: Node, b: Node, product: Node, axes: _Axes, target: Target) -> bool:
@@ -214,19 +226,22 @@ def _size(x: Node) -> int:
 def _without_borders(x: Node, inner: Sequence[int] = ()) -> Node:
     """With the pad or concat under it stored, so that reading it over and over takes no tests.
 
-    What the `inner` axes of `x` run along lies innermost in that copy, and in their order.
+    What the `inner` axes of `x` run along lies innermost in that copy, and in their order. Windows
+    get such a copy even if they have no borders.
     """
     source = x.inputs[0] if isinstance(x.op, IndexMap) and _size(x) >= _size(x.inputs[0]) else x
     below = (source.inputs[0] if isinstance(source.op, IndexMap) else source).op
     # A tile at the edge of a circular pad would need the far side too, and so all of it.
-    if not isinstance(below, graph.Pad | graph.Concat) or getattr(below, "mode", "") == "circular":
+    wraps = getattr(below, "mode", "") == "circular"
+    must_turn = _repeats(x) and any(_strides(x).get(axis, 1) != 1 for axis in inner[-1:])
+    if not must_turn and (wraps or not isinstance(below, graph.Pad | graph.Concat)):
         return x
     if not isinstance(x.op, IndexMap) or source is x:
         return _pack(x, [], is_panel=True)
     axes = {var: axis if axis in inner else -1 for var, axis in x.op.variables().items()}
     innermost = [max((axes[var] for var in i.variables), default=-1) for i in x.op.indices]
     order = sorted(range(len(innermost)), key=innermost.__getitem__)
-    return build.node(x.op, _pack(source, order, is_panel=True))
+    return build.node(x.op, _pack(source, order, is_panel=not must_turn))
 
 
 def _addressed(x: Node) -> tuple[Node, Index]:

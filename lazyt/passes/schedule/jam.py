@@ -15,9 +15,9 @@ from lazyt.ir.loops.stages import Kind, Value
 from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs, register_tiles
 from lazyt.passes.analysis.costs import power_of_two
-from lazyt.passes.analysis.interiors import clean_parts
+from lazyt.passes.analysis.interiors import clean_parts, turned_part
 from lazyt.passes.schedule.vectorise import lanes_that_fit
-from lazyt.target import LINE, SHUFFLED_STRIDE, Target
+from lazyt.target import LINE, SHUFFLE_BYTES, Target
 
 
 def jam(steps: list[Step], target: Target) -> list[Step]:
@@ -26,7 +26,7 @@ def jam(steps: list[Step], target: Target) -> list[Step]:
 
 def _jammed(schedule: Schedule, target: Target) -> Schedule:
     stage = schedule.stage
-    if not schedule.is_tuned or stage.ordered or stage.reads_its_output:
+    if not schedule.may_jam:
         return schedule
     vector = next((var for var in stage.loops if var in schedule.lanes), None)
     product = register_tiles.product_of(stage.stores)
@@ -161,14 +161,14 @@ def _transpose(schedule: Schedule, vector: Var, target: Target) -> Schedule | No
     """Take a whole cache line of each row, as the rows may well evict each other."""
     stage, tuning = schedule.stage, target.tuning
     for load in stage.of_kind(Kind.LOAD):
-        address, itemsize = load.indices[0], load.dtype.itemsize
-        rows = next((var for var in stage.loops if address.stride(var) == 1), None)
-        if abs(address.stride(vector) or 0) <= SHUFFLED_STRIDE or not rows:
+        if not (rows := costs.turned_loop(load.indices[0], stage.loops, vector)):
             continue
-        affordable = tuning.longest_jam / costs.instructions(stage.stores)
-        steps = schedule.fewest_steps(rows)
-        height = power_of_two(min(LINE // itemsize, tuning.transposed_rows, steps, affordable))
-        if height * itemsize >= 16:
+        body, itemsize = costs.instructions(stage.stores), load.dtype.itemsize
+        # Whole lines take four times the code of halves, which only a light body repays.
+        most = tuning.transposed_rows // (1 if 2 * body <= tuning.light_body else 2)
+        steps = min(schedule.fewest_steps(rows), typical(turned_part(stage, rows, target).extent))
+        height = power_of_two(min(LINE // itemsize, most, steps, tuning.longest_jam / body))
+        if height * itemsize >= SHUFFLE_BYTES:
             is_wide = height <= schedule.fewest_steps(vector) and not vector.is_open
             lanes = {vector: max(height, schedule.lanes[vector])} if is_wide else {}
             return _with(schedule, {rows: height}, lanes)

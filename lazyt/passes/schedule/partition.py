@@ -16,9 +16,9 @@ import numpy as np
 from lazyt.ir.index import Var, fixed, whole
 from lazyt.ir.loops import Block, Loop, Reduction, Schedule, Span, Step, each_schedule, stages
 from lazyt.ir.loops.stages import Kind, Rewriter, Value
-from lazyt.ir.symbolic import is_open
+from lazyt.ir.symbolic import is_open, typical
 from lazyt.passes.analysis import costs
-from lazyt.passes.analysis.interiors import clean_parts
+from lazyt.passes.analysis.interiors import clean_parts, turned_part
 from lazyt.target import LINE, Target
 
 
@@ -51,9 +51,12 @@ class _Nester:
             return self.block(sinks, in_vector)
         var = self.stage.loops[depth]
         if jam := self.schedule.jams.get(var):
-            first, copies = stages.jammed(sinks, var, jam)
+            part = turned_part(self.stage, var, self.target)
+            part = part if typical(part.extent) >= jam else var
+            first, copies = stages.jammed(_narrowed(sinks, var, part), part, jam)
             body = self.stage_loops(copies, depth + 1, in_vector)
-            rest = self.stage_loops(sinks, depth + 1, in_vector) if var.is_open else None
+            has_rest = var.is_open or part != var
+            rest = self.stage_loops(sinks, depth + 1, in_vector) if has_rest else None
             return Loop(var, (), [Span(first, body)], rest, step=jam, overlaps=True)
         lanes = self.schedule.lanes.get(var, 1)
         parts = [var] if var in self.stage.ordered else self.parts(sinks, var, lanes > 1)

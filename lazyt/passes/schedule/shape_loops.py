@@ -19,17 +19,17 @@ from lazyt.ir.loops import Boxes, Schedule, Step, each_schedule, stages
 from lazyt.ir.loops.stages import Kind, Rewriter, Stage, Value
 from lazyt.ir.symbolic import divides, is_open, typical
 from lazyt.passes.analysis import costs
-from lazyt.passes.analysis.register_tiles import product_of
+from lazyt.passes.analysis.register_tiles import product_of, register_tile, row_loops
 from lazyt.target import SHUFFLED_STRIDE, Target
 from lazyt.target.tuning import Tuning
 
 
 def shape_loops(steps: list[Step], target: Target) -> list[Step]:
-    return each_schedule(steps, lambda schedule: _shaped(schedule, target.tuning))
+    return each_schedule(steps, lambda schedule: _shaped(schedule, target))
 
 
-def _shaped(schedule: Schedule, tuning: Tuning) -> Schedule:
-    stage, rewriter = schedule.stage, Rewriter()
+def _shaped(schedule: Schedule, target: Target) -> Schedule:
+    stage, tuning, rewriter = schedule.stage, target.tuning, Rewriter()
     is_tuned = stage.is_general or costs.work(stage) >= tuning.tuned_work
     unrolls = is_tuned and costs.trips(stage.loops) >= 2 * tuning.short_fold
 
@@ -44,6 +44,8 @@ def _shaped(schedule: Schedule, tuning: Tuning) -> Schedule:
     stage = replace(stage, stores=rewriter.copy(stage.stores, rule=rule))
     schedule = replace(schedule, stage=stage, is_tuned=is_tuned)
     while new := _split(schedule) or _merge(schedule) or (unrolls and _unroll(schedule, tuning)):
+        schedule = new
+    while is_tuned and (new := _join_rows(schedule, target)):
         schedule = new
     return schedule
 
@@ -127,11 +129,35 @@ def _merge(schedule: Schedule) -> Schedule | None:
             and _is_uncut(schedule, inner)
             and _can_merge(stage.stores, outer, inner)
         ):
-            (both, mapping), boxes = _merged(outer, inner), {}
-            if schedule.boxes:
-                low, high = schedule.boxes[outer]
-                boxes = {both: (low * inner.extent, (high + 1) * inner.extent - 1)}
-            return _with_loops(schedule, [outer, inner], [both], mapping, boxes)
+            return _as_one_loop(schedule, outer, inner, *_merged(outer, inner))
+    return None
+
+
+def _as_one_loop(
+    schedule: Schedule, outer: Var, inner: Var, both: Var, mapping: dict[Var, Index]
+) -> Schedule:
+    boxes = {}
+    if schedule.boxes:
+        low, high = schedule.boxes[outer]
+        boxes = {both: (low * inner.extent, (high + 1) * inner.extent - 1)}
+    return _with_loops(schedule, [outer, inner], [both], mapping, boxes)
+
+
+def _join_rows(schedule: Schedule, target: Target) -> Schedule | None:
+    """Lets a register tile run on from one row of an image to the next, at two divisions a row."""
+    stage = schedule.stage
+    if stage.is_general:
+        return None
+    for outer, inner in reversed(list(pairwise(row_loops(stage)))):
+        if (outer, inner) in pairwise(stage.loops) and _is_uncut(schedule, inner):
+            rows = inner.extent, schedule.fewest_steps(outer) * inner.extent
+            shape = schedule.fewest_steps(stage.loops[-1]), stage.stores[0].dtype.itemsize
+            apart, joined = (register_tile(n, *shape, target).efficiency for n in rows)
+            if joined < 1.03 * apart:
+                return None
+            both = Var(inner.name, outer.extent * inner.extent)
+            mapping = {outer: both.index // inner.extent, inner: both.index % inner.extent}
+            return _as_one_loop(schedule, outer, inner, both, mapping)
     return None
 
 

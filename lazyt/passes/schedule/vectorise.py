@@ -17,7 +17,7 @@ from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs
 from lazyt.passes.analysis.costs import power_of_two
 from lazyt.passes.analysis.interiors import clean_parts
-from lazyt.target import SHUFFLED_STRIDE, Target
+from lazyt.target import SHUFFLE_BYTES, SHUFFLED_STRIDE, Target
 
 Choices = dict[Var, list[Value]]  # each vector loop, and the values that it computes
 
@@ -121,9 +121,18 @@ class _Vectoriser:
                 is_shuffled = stride is not None and abs(stride) <= SHUFFLED_STRIDE
                 cost = max(1, abs(stride or 0)) if is_shuffled else 1.5 * lanes
                 cost *= 1 if value.kind == Kind.LOAD or stride == 1 else 1.5
+                cost = min(cost, self.tuning.turning_cost) if self.can_turn(value, var) else cost
             is_hoisted = inner and value.variables.isdisjoint(inner)
             total += cost / costs.trips(inner) if is_hoisted else cost
         return total
+
+    def can_turn(self, access: Value, var: Var) -> bool:
+        """Whether `jam` will load it in blocks, and transpose those."""
+        stage = self.stage
+        rows = access.kind == Kind.LOAD and costs.turned_loop(access.indices[0], stage.loops, var)
+        if not rows or not self.schedule.may_jam or stage.of_kind(Kind.FOLD):
+            return False
+        return self.schedule.fewest_steps(rows) * access.dtype.itemsize >= SHUFFLE_BYTES
 
     def lanes(self, sinks: Sequence[Value], var: Var) -> int:
         values = [value for value in stages.in_order(sinks) if var in value.variables]
