@@ -2,15 +2,15 @@
 
 import ctypes
 import sys
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
 
 from lazyt.codegen.llvm_lock import using_llvm
 from lazyt.target import Target
+from lazyt.target.helpers import on_threads
 
 # A linker keeps some 7 KB for each library it ever loaded, so it is replaced after this many.
 _LOADS_PER_LINKER = 16
@@ -64,26 +64,9 @@ def compile_objects(
     setting = target.triple, target.cpu, target.features, 0 if quick else 2
     count = max(min(threads, len(irs), _MOST_THREADS), 1)
     machines = [_machine(*setting, thread) for thread in range(count)]
-    waiting, codes = sorted(irs, key=len), dict[str, bytes]()
-
-    def work(machine: Any) -> None:
-        with suppress(Exception):  # the list is empty; or a module is bad, which shows below
-            while ir := waiting.pop():
-                codes[ir] = _object_code(ir, machine)
-
-    helpers = []
-    try:
-        with suppress(RuntimeError):  # the system refuses a thread
-            for machine in machines[1:]:
-                helper = threading.Thread(target=work, args=[machine], name="lazyt-compile")
-                helper.start()
-                helpers.append(helper)
-        if helpers:
-            work(machines[0])
-    finally:
-        for helper in helpers:
-            helper.join()
-    return [codes.get(ir) or _object_code(ir, machines[0]) for ir in irs]
+    longest_first = sorted(irs, key=len, reverse=True)
+    codes = on_threads(lambda ir, thread: _object_code(ir, machines[thread]), longest_first, count)
+    return list(map(dict(zip(longest_first, codes, strict=True)).__getitem__, irs))
 
 
 @using_llvm()

@@ -1,10 +1,6 @@
 """The transforms. `s` or `n` cuts or pads the signal, and `norm` says which way is scaled."""
 
 from collections.abc import Sequence
-from math import prod
-from typing import Any
-
-import numpy as np
 
 from lazyt.core.arguments import as_int, as_ints, normalize_dims
 from lazyt.core.layout import check_limits
@@ -14,6 +10,7 @@ from lazyt.ir.graph import Axes, Shape, build
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import float_dtype
 from lazyt.ops.machinery.reducing import require_choice, require_kind
+from lazyt.runtime.routines.fourier import TRANSFORM
 
 Ints = Sequence[int] | None
 
@@ -116,8 +113,9 @@ def _over(name: str, input: Tensor, s: Ints, dim: Ints, norm: str | None) -> Ten
         return wrap(build.cast(build.apply("copy", x), result))
     if 0 in x.shape:
         return wrap(build.expand(build.literal(0, result), shape))
-    options = kind + "n", lengths, axes, norm
-    return wrap(build.call(f"fft.{name}", _numpy, [x], [(tuple(shape), result)], options)[0])
+    x = x if kind == "rfft" else build.cast(x, dtype.to_complex())
+    options = kind, lengths, axes, norm or "backward"
+    return wrap(build.call(f"fft.{name}", TRANSFORM, [x], [(tuple(shape), result)], options)[0])
 
 
 def _signal(name: str, shape: Shape, s: Ints, dim: Ints) -> tuple[Axes, Shape]:
@@ -139,14 +137,3 @@ def _signal(name: str, shape: Shape, s: Ints, dim: Ints) -> tuple[Axes, Shape]:
     if min(lengths, default=1) < 1:
         raise RuntimeError(f"{name}(): Invalid number of data points ({min(lengths)}) specified")
     return axes, lengths
-
-
-def _numpy(x: np.ndarray, function: str, lengths: Shape, axes: Axes, norm: Any) -> np.ndarray:
-    """NumPy takes an unscaled transform in float64, which is up to four times as slow."""
-    transform = getattr(np.fft, function)
-    unscaled, scaled = ("forward", "backward") if function[0] == "i" else ("backward", "forward")
-    if (norm or "backward") != unscaled or x.real.dtype != np.float32:
-        return transform(x, lengths, axes, norm)
-    result = np.ascontiguousarray(transform(x, lengths, axes, scaled))
-    result.view(np.float32)[...] *= prod(lengths)
-    return result

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from math import prod
 from typing import NamedTuple
@@ -243,13 +244,13 @@ class _Describer:
         op = call.node.op
         assert isinstance(op, graph.Call)
         reads = self.read(call.inputs)
-        parts = {
-            self.now(offset): self.temporary(shape, dtype) for shape, dtype, offset in op.results
-        }
+        names = [name for array, name in self.results.items() if array.parent is call.outputs[0]]
+        made = partial(self.buffer, names[0], "result") if names else self.temporary
+        parts = {self.now(offset): made(shape, dtype) for shape, dtype, offset in op.results}
         self.parts[call.outputs[0]] = parts
         if call.outputs[0] in self.kept:
             self.positions[parts[0].name] = self.kept[call.outputs[0]]
-        is_ours = isinstance(op.function, Native)
+        is_ours = isinstance(op.function, Native) and not op.function.is_library
         maker = "A routine of its own" if is_ours else "NumPy"
         return Kernel(
             name=f"{'kernel' if is_ours else 'library call'} {number}",

@@ -114,7 +114,8 @@ def of_run(plan: Plan, numbers: Numbers, nodes: Sequence[Node]) -> Subject:
     """One run of a plan, on these nodes. It has no tags yet."""
     structure, choice = plan.structure, plan.choice
     copies = structure.with_numbers(fitting.exact(numbers))
-    made = {p: "a library made it" for p in structure.calls if structure.readers[p]}
+    calls_kept = [p for p in structure.calls if structure.readers[p] and p in choice.kept]
+    made = dict.fromkeys(calls_kept, "a library made it")
     piece = Piece(structure, choice, numbers, range(len(copies)))
     return Subject(copies, [piece], _scalars(nodes), made)
 

@@ -97,9 +97,18 @@ def _run(passes: list[Any], program: list[Any], target: Target, watch: Watch) ->
 
 
 def _with_own_memory(roots: list[Node]) -> list[Node]:
-    """Copy each root that has turned out to be an input, or another root."""
-    owners: dict[Node, None] = {}
+    """Copy each root that has turned out to be an input, a part of a value, or another root."""
+    owners: dict[Node, Node] = {}
     for root in roots:
-        is_borrowed = root in owners or isinstance(root.op, graph.Buffer | graph.Reinterpret)
-        owners[graph.derive(build.apply("copy", root), root) if is_borrowed else root] = None
-    return list(owners)
+        home = root.inputs[0] if _is_whole_call(root) else root
+        if home in owners or isinstance(home.op, graph.Buffer | graph.Reinterpret):
+            copy = graph.derive(build.apply("copy", root), root)
+            owners[copy] = copy
+        else:
+            owners[home] = root
+    return list(owners.values())
+
+
+def _is_whole_call(node: Node) -> bool:
+    is_result = isinstance(node.op, graph.Reinterpret) and isinstance(node.inputs[0].op, graph.Call)
+    return is_result and node.nbytes == node.inputs[0].nbytes

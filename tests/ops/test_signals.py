@@ -13,6 +13,37 @@ def test_a_filter_by_fft_is_lazy_and_equals_numpy():
     assert_close(kept, np.fft.irfft(np.fft.rfft(a) * (np.fft.rfftfreq(20, 0.5) < 0.55)))
 
 
+@pytest.mark.parametrize("norm", ["backward", "forward", "ortho"])
+@pytest.mark.parametrize("name", ["fftn", "ifftn", "rfftn", "irfftn"])
+@pytest.mark.parametrize(("s", "dim"), [([7], [1]), ([4, 9], [2, 0]), ([5, 3, 8], [0, 1, 2])])
+def test_a_transform_cuts_and_pads_each_axis(name, s, dim, norm):
+    a, x = normal(4, 5, 6)
+    assert_close(getattr(lt.fft, name)(x, s, dim, norm), getattr(np.fft, name)(a, s, dim, norm))
+
+
+def test_a_large_transform_has_the_same_bits_on_any_number_of_threads():
+    (a, x), threads, found = normal(5, 301, 600), lt.get_num_threads(), []
+    try:
+        for count in (1, 3):
+            lt.set_num_threads(count)
+            found.append(lt.fft.rfft2(x, norm="ortho").numpy())
+    finally:
+        lt.set_num_threads(threads)
+    np.testing.assert_array_equal(*found)
+    np.testing.assert_allclose(found[0], np.fft.rfft2(a, norm="ortho"), atol=1e-5)
+
+
+def test_a_library_calls_only_result_is_not_copied():
+    a, x = normal(3, 20)
+    spectrum = lt.fft.rfft(x)
+    (call,) = lt.explain(spectrum).kernels
+    assert [buffer.role for buffer in call.writes] == ["result"]
+    doubled = spectrum * 2
+    spectrum.realize().mul_(3)
+    assert_close(spectrum, 3 * np.fft.rfft(a))
+    assert_close(doubled, 2 * np.fft.rfft(a))
+
+
 @pytest.mark.parametrize("count", [1, 4, 5])
 def test_frequencies(count):
     assert_close(lt.fft.fftshift(lt.fft.fftfreq(count, 2)), np.sort(np.fft.fftfreq(count, 2)))

@@ -4,3 +4,4 @@ BLOCK = 64  # elements, so that a comparison of them all fills one word
 LANES = 8  # small matrices that are eliminated side by side
 WIDTH = 32  # columns in a strip of a large matrix
 ROWS = 8  # a strip's height is a multiple of this
+SPARE = 48  # elements after each column in scratch: room for a last step, and no power of two

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lazyt.codegen.builder import BITS
-from lazyt.codegen.routines import ROWS, WIDTH
+from lazyt.codegen.routines import ROWS, SPARE, WIDTH
 from lazyt.codegen.routines.writing import Array, Cell, Code, spread
 from lazyt.codegen.value import Value, at_least, at_most, fma, sqrt, where
 
@@ -72,7 +72,7 @@ def substitute(code: Code, element: str, refuses_zeros: bool) -> None:
                 code.fail_if(strips.pivot(k).equals(0))
         with code.each(0, strips.height, step=strips.rows) as done:
             top = strips.height - strips.rows - done
-            with strips.blocks(number, top) as block:
+            with strips.blocks(number, top, columns - (number - strips.first) * WIDTH) as block:
                 with code.each(top / WIDTH, strips.first, *block.rows) as other:
                     start = at_least(other * WIDTH, top + strips.rows)
                     block.subtract(other, start, at_most((other + 1) * WIDTH, size))
@@ -121,25 +121,46 @@ def _subtract_panel(strips: "_Strips", panel: Value, number: Value, swaps: Array
 
 
 def _finish(strips: "_Strips", number: Value, swaps: Array | None) -> None:
-    """Eliminate within one strip. The factors take the place of the zeros."""
-    code, strip, size = strips.code, strips.at(number), strips.size
-    with strips.columns(number, size) as (k, column):
+    """Eliminate within one strip. The factors take the place of the zeros.
+
+    It works on a copy in scratch memory, where vectors can run down the columns.
+    """
+    code, left, lanes = strips.code, number * WIDTH, strips.lanes
+    rows, strip = strips.size - left, strips.at(number) + left * WIDTH
+    count, pitch = at_most(rows, WIDTH), rows + SPARE
+    copy = code.scratch(strip.element)
+    with code.each(0, count) as j:
+        (copy + j * pitch)[rows] = code.number(0, strip.element, lanes)
+    with code.each(0, rows) as i, code.each(0, count) as j:
+        (copy + i)[j * pitch] = (strip + i * WIDTH)[j]
+    with code.each(0, count) as k:
+        column = copy + k * pitch
         if swaps:
-            best, largest = Cell(k), Cell(abs(column[k * WIDTH]))
-            with code.each(k + 1, size, best, largest) as i:
-                magnitude = abs(column[i * WIDTH])
-                best.now = where(magnitude > largest.now, i, best.now)
-                largest.now = at_least(largest.now, magnitude)
-            swaps[k] = best.now
-            _swap(strip + k * WIDTH, strip + best.now * WIDTH)
-        pivot, own = column[k * WIDTH], (strip + k * WIDTH).vector(WIDTH)
-        pivot = where(pivot.equals(0), 1, pivot)  # then the whole column is zero
-        place = spread((k & WIDTH - 1).convert("trunc", "i32"), WIDTH)
-        is_later = code.ascending("i32", WIDTH) > place
-        with code.each(k + 1, size) as i:
-            factor, row = column[i * WIDTH] / pivot, (strip + i * WIDTH).vector(WIDTH)
-            strip[i * WIDTH] = where(is_later, fma(-spread(factor, WIDTH), own, row), row)
-            column[i * WIDTH] = factor
+            best = _largest(column, k, rows)
+            swaps[left + k] = left + best
+            with code.each(0, count) as j:
+                other = copy + j * pitch
+                other[k], other[best] = other[best], other[k]
+        pivot = where(column[k].equals(0), 1, column[k])  # then the whole column is zero
+        with code.each(k + 1, rows, step=lanes) as i:
+            column[i] = (column + i).vector(lanes) / spread(pivot, lanes)
+        with code.each(k + 1, count) as j:
+            other = copy + j * pitch
+            own = spread(-other[k], lanes)
+            with code.each(k + 1, rows, step=lanes) as i:
+                other[i] = fma((column + i).vector(lanes), own, (other + i).vector(lanes))
+    with code.each(0, rows) as i, code.each(0, count) as j:
+        (strip + i * WIDTH)[j] = (copy + i)[j * pitch]
+
+
+def _largest(column: Array, start: Value, stop: Value) -> Value:
+    """The place of the first element of the greatest magnitude."""
+    best, largest = Cell(start), Cell(abs(column[start]))
+    with column.code.each(start + 1, stop, best, largest) as i:
+        magnitude = abs(column[i])
+        best.now = where(magnitude > largest.now, i, best.now)
+        largest.now = at_least(largest.now, magnitude)
+    return best.now
 
 
 def _swap(row: Array, other: Array) -> None:
@@ -184,9 +205,9 @@ class _Strips:
             yield left + j, self.at(number) + j
 
     @contextmanager
-    def blocks(self, number: Value, top: Value) -> Iterator["_Block"]:
+    def blocks(self, number: Value, top: Value, width: Value | int = WIDTH) -> Iterator["_Block"]:
         """Some rows of a strip from `top` on, in registers, which are stored afterwards."""
-        with self.code.each(0, WIDTH, step=self.lanes) as left:
+        with self.code.each(0, at_most(self.code.number(width), WIDTH), step=self.lanes) as left:
             block = _Block(self, self.at(number) + left, top)
             yield block
             for row, cell in enumerate(block.rows):

@@ -297,8 +297,9 @@ def call(
     """A node per result of a library routine. Its `LinAlgError` becomes the site's error."""
     placed, end = [], 0
     for shape, dtype in results:
-        placed.append((tuple(shape), dtype, end))
-        end += -(-prod(shape) * dtype.itemsize // RESULT_ALIGNMENT) * RESULT_ALIGNMENT
+        start = -(-end // RESULT_ALIGNMENT) * RESULT_ALIGNMENT
+        placed.append((tuple(shape), dtype, start))
+        end = start + prod(shape) * dtype.itemsize
     op = graph.Call((end,), dtypes.uint8, name, function, options, tuple(placed))
     routine = node(op, *inputs, data=site)
     return [reinterpret(routine, *result) for result in placed]

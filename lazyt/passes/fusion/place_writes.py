@@ -21,7 +21,7 @@ from lazyt.passes.analysis import costs, regions
 def place_writes(steps: list[Step], results: list[Array], donated: Collection[int]) -> list[Step]:
     """`donated` are the positions of inputs that nothing will need afterwards."""
     last_use = {array.home()[0]: k for k, step in enumerate(steps) for array in _reads(step)}
-    last_use |= dict.fromkeys(results, len(steps))
+    last_use |= dict.fromkeys([array.home()[0] for array in results], len(steps))
     last_check = max(
         [k for k, step in enumerate(steps) if donated and _has_check(step)], default=-1
     )

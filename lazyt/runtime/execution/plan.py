@@ -39,7 +39,7 @@ class Fault(Exception):
 
 @dataclass(frozen=True)
 class Native:
-    """The function of a Call that generated code computes.
+    """The function of a Call that writes its results in place, as generated code does.
 
     Plans use `run(*inputs, *results, *options)`, on row-major arrays. The interpreter calls this
     object, and so checks `run` against NumPy.
@@ -47,6 +47,7 @@ class Native:
 
     run: Callable[..., None]
     meaning: Callable[..., Any]
+    is_library: bool = False
 
     def __call__(self, *arguments: Any) -> Any:
         return self.meaning(*arguments)
@@ -207,6 +208,7 @@ def _call(call: RoutineCall, node: Node, memories: list[Memory], words: Sequence
     outputs = [view(call.output, *result) for result in op.results]
     try:
         if isinstance(op.function, Native):
+            COUNTERS.library_calls += op.function.is_library
             return op.function.run(*inputs, *outputs, *op.options)
         for array in inputs:
             array.flags.writeable = False

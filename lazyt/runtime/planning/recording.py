@@ -126,12 +126,19 @@ class Structure:
             else:
                 passed_over.append(position)
                 needed_later.update(source.data for source in node.inputs)
+        kept -= self._spent_calls(needed_later)
         below = [oldest(self.nodes[position]) for position in self.writes]
         buffers = sorted({node.data for node in below if type(node.op) is graph.Buffer})
         donated = tuple([position for position in buffers if position not in needed_later])
         spared = tuple([position for position in buffers if position in needed_later])
         choice = Choice(tuple(sorted(kept.union(optional, donated and self.fallible))), donated)
         return Outlook(choice, tuple(optional), tuple(passed_over), spared, held)
+
+    def _spent_calls(self, needed_later: Collection[int]) -> set[int]:
+        """Those whose one result is a root, which can then have their memory."""
+        sources = [source for root in self.roots for source in self.nodes[root].inputs]
+        calls = [x.data for x in sources if isinstance(x.op, graph.Call) and not x.op.results[1:]]
+        return {p for p in calls if self.readers[p] == 1 and p not in (*needed_later, *self.roots)}
 
 
 def is_fallible(node: Node) -> bool:

@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from lazyt.codegen.routines import LANES, ROWS, WIDTH
+from lazyt.codegen.routines import LANES, ROWS, SPARE, WIDTH
 from lazyt.runtime.execution.memory import allocate
 from lazyt.runtime.execution.plan import Native
 from lazyt.runtime.routines import numpy_lapack
@@ -42,7 +42,8 @@ class _Strips:
         items = len(self.a) * len(strips)
         over = tiling(items, 4 * items * self.size * WIDTH)
         first = self.size, self.elements, self.sides.stop, strips.start, len(strips)
-        run((write, number_of(self.a), *options), over, *first, *arguments)
+        scratch = WIDTH * (self.size + SPARE) * self.a.itemsize
+        run((write, number_of(self.a), *options), over, *first, *arguments, scratch=scratch)
 
     def load(self, is_symmetric: bool = False) -> None:
         self.run(("large_matrices.load_matrices", is_symmetric), self.own, self.a)
