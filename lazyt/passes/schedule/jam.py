@@ -147,7 +147,9 @@ def _stencil(schedule: Schedule, rows: Var, vector: Var, target: Target) -> Sche
         sum(v.kind == Kind.LOAD and vector in v.variables for v in stages.in_order(sinks))
         for sinks in (stores, jammed)
     )
-    if together > 0.8 * height * alone or costs.instructions(jammed) > target.tuning.longest_jam:
+    body, saved = costs.instructions(jammed), height * alone - together
+    # A long chain that shares only a bias is better off with wider vectors.
+    if saved < max(height * alone / 5, body / 32) or body > target.tuning.longest_jam:
         return schedule
     return _with(schedule, {rows: height}, _narrowed(schedule, vector, 2, target))
 
