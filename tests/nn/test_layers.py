@@ -90,6 +90,32 @@ def test_conv2d_with_vectors_of_filters_is_still_row_major(
     np.testing.assert_array_equal(result.numpy(), expected)
 
 
+@pytest.mark.parametrize("part", [np.s_[..., 2:-1, 1:-2], np.s_[:, 8:], np.s_[..., ::2], np.s_[1]])
+def test_conv2d_of_a_part_of_a_tensor(part):
+    rng = np.random.default_rng(0)
+    a = rng.integers(-9, 9, (3, 40, 12, 19)).astype(np.float32)
+    w = rng.integers(-9, 9, (32, a[part].shape[-3], 3, 3)).astype(np.float32)
+    expected = np.einsum("...cyxij,ocij->...oyx", sliding_window_view(a[part], (3, 3), (-2, -1)), w)
+    np.testing.assert_array_equal(F.conv2d(lt.tensor(a)[part], lt.tensor(w)).numpy(), expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "filters", "size", "stride"),
+    [((2, 32, 9, 11), 16, 3, 1), ((3, 20, 1, 1), 8, 4, 1), ((2, 260, 4, 5), 6, 4, 2)],
+)
+def test_conv_transpose2d_spreads_each_element_over_a_window(shape, filters, size, stride):
+    rng = np.random.default_rng(0)
+    a = rng.integers(-9, 9, shape).astype(np.float32)
+    w = rng.integers(-9, 9, (shape[1], filters, size, size)).astype(np.float32)
+    height, width = ((n - 1) * stride + 1 for n in shape[2:])
+    expected = np.zeros((shape[0], filters, height + size - 1, width + size - 1), np.float32)
+    for i, j in np.ndindex(size, size):
+        tap = np.einsum("ncyx,co->noyx", a, w[..., i, j])
+        expected[..., i : i + height : stride, j : j + width : stride] += tap
+    found = F.conv_transpose2d(lt.tensor(a), lt.tensor(w), stride=stride, padding=1)
+    np.testing.assert_array_equal(found.numpy(), expected[..., 1:-1, 1:-1])
+
+
 def test_conv1d_with_same_padding_pads_the_end_more():
     result = F.conv1d(lt.tensor([[1.0, 2, 3]]), lt.tensor([[[1.0, 10]]]), padding="same")
     assert result.tolist() == [[21, 32, 3]]

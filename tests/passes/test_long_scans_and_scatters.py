@@ -136,3 +136,12 @@ def test_a_mean_by_an_expanded_index(width):
         expected[row, :width] = values[places == row].mean(0)
     result = old.scatter_reduce(0, index[:, None].expand_as(x), x, "mean", include_self=False)
     np.testing.assert_array_equal(result.numpy(), expected)
+
+
+def test_a_scatter_leaves_heavy_operands_to_a_kernel_with_vectors():
+    array = np.random.default_rng(0).standard_normal(100_000).astype(np.float32)
+    x = lt.tensor(array)
+    bins = (x.sigmoid() * 99).long()
+    counts = lt.zeros(100).scatter_add(0, (x.sigmoid() * 99).long(), lt.ones(100_000))
+    assert any("without vectors" in kernel.reason for kernel in lt.explain(counts).kernels)
+    np.testing.assert_array_equal(counts.numpy(), np.bincount(bins.numpy(), minlength=100))

@@ -22,10 +22,11 @@ def order_of_long_rows(code: Code, digit_bits: int) -> None:
     radix, spare = _Radix(code, digit_bits), room + code.start * length
     with code.each(code.start, code.stop) as item:
         keys, order = rows + item * length, result + item * length
-        least, shift = _range_of(code, keys, length)
+        least, bits = _range_of(code, keys, length)
+        shift = at_least(bits - 32, 0)
         with code.each(0, length) as i:
             order[i] = (keys[i] - least).shift_in_zeros(shift) << 32 | i
-        words, other = radix.sort(order, spare, length)
+        words, other = radix.sort(order, spare, length, bits)
 
         start = Cell(code.number(0))
         with code.each(1, where(shift > 0, length + 1, 0), start) as i:
@@ -41,13 +42,13 @@ def order_of_long_rows(code: Code, digit_bits: int) -> None:
 
 
 def _range_of(code: Code, keys: Array, length: Value) -> tuple[Value, Value]:
-    """The least key, and how many more bits than 32 the distances from it take."""
+    """The least key, and how many bits the distances from it take."""
     least, most = Cell(keys[0]), Cell(keys[0])
     with code.each(1, length, least, most) as i:
         key = keys[i]
         least.now, most.now = least.now.intrinsic("smin", key), most.now.intrinsic("smax", key)
     unused = (most.now - least.now).intrinsic("ctlz", Value(code, constant(0, I1)))
-    return least.now, at_least(32 - unused, 0)
+    return least.now, 64 - unused
 
 
 def _differ(a: Value, b: Value) -> Value:
@@ -64,7 +65,7 @@ def _sort_in_place(code: Code, radix: "_Radix", words: Array, spare: Array, coun
             spare[before.now] = word
         _copy(code, spare, words, count)
     with code.only_if(~is_short):
-        _copy(code, radix.sort(words, spare, count)[0], words, count)
+        _copy(code, radix.sort(words, spare, count, code.number(32))[0], words, count)
 
 
 def _copy(code: Code, source: Array, target: Array, count: Value) -> None:
@@ -95,17 +96,19 @@ class _Radix:
         with self.code.each(whole, length, *cells) as i:
             yield [words[i]]
 
-    def sort(self, a: Array, b: Array, length: Value) -> tuple[Array, Array]:
-        """Sort `a` by upper halves. Returns the array that has the result, and then the other."""
+    def sort(self, a: Array, b: Array, length: Value, bits: Value) -> tuple[Array, Array]:
+        """Sort `a` by upper halves of so many bits. Returns the result's array, then the other."""
         code, counts, none = self.code, self.counts, self.code.number(0, "i32", 4)
         with code.each(0, 4 << self.bits, step=16) as value:
             counts[value] = code.number(0, "i32", 16)
         first, changed = a[0], Cell(code.number(0))
-        for words in self.batches(a, length, changed):
-            for word in words:
-                changed.now |= word ^ first
-                for each in range(self.digits):
-                    self.count_of(word, each)[0] += 1
+        # Counting a digit that is always zero would make each word wait for the last.
+        for digits, applies in ((1, bits <= self.bits), (self.digits, bits > self.bits)):
+            for words in self.batches(a, where(applies, length, 0), changed):
+                for word in words:
+                    changed.now |= word ^ first
+                    for each in range(digits):
+                        self.count_of(word, each)[0] += 1
         before = Cell(none)
         with code.each(0, 4 << self.bits, before, step=4) as value:
             counts[value], before.now = before.now, before.now + (counts + value).vector(4)

@@ -4,10 +4,9 @@ from lazyt.core.arguments import site
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir.graph import build
 from lazyt.nn.functional.dense import embedding
-from lazyt.ops.factories import arange
+from lazyt.ops.factories import arange, ones_like
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.reducing import require_choice, widened
-from lazyt.ops.searching import searchsorted
 
 
 @op(method=False, lowering="kernel")
@@ -59,4 +58,5 @@ def _bags(offsets: Tensor, length: int) -> Tensor:
     is_sound = (offsets[:1] == 0).all() & (offsets.diff() >= 0).all() & (offsets <= length).all()
     error = site(RuntimeError, f"embedding_bag(): offsets must rise from 0 to at most {length}")
     starts = wrap(build.check(offsets.long()._read(), is_sound._read(), error))
-    return (searchsorted(starts, arange(length), right=True) - 1).clamp_min(0)
+    marks = starts.new_zeros(length + 1).index_add_(0, starts.clamp(0, length), ones_like(starts))
+    return (marks[:length].cumsum(0) - 1).clamp_min(0)

@@ -5,6 +5,7 @@ from math import prod
 from lazyt.core.arguments import as_int
 from lazyt.core.layout import suggested_order
 from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Axes, Node, Shape, build
 from lazyt.nn.functional.windows import Sizes, Sweep, sweeps_of, windows
 from lazyt.ops.machinery.define import op
@@ -122,17 +123,29 @@ def _convolve(
     is_batched = input.ndim == weight.ndim
     x = x if is_batched else build.reshape(x, (1, *x.shape))
     _check_channels(name, x.shape, w.shape, bias, groups)
-    batch, filters = x.shape[0], w.shape[0]
+    result = correlate(name, x, w, bias, sweeps, groups, result_order(input, weight), dtype)
+    return result if is_batched else build.reshape(result, result.shape[1:])
 
+
+def correlate(
+    name: str,
+    x: Node,
+    w: Node,
+    bias: Tensor | None,
+    sweeps: list[Sweep],
+    groups: int,
+    order: Axes | None,
+    dtype: DType,
+) -> Node:
+    """Of a batch, with filters that have been checked. `order` is the result's in memory."""
+    batch, filters, channels, rank = x.shape[0], w.shape[0], w.shape[1], len(sweeps)
     # The axes are n(batch), g(roup), c(hannel in), o(ut), yxz (place) and ijk (in the window).
     group, split = ("g", (groups,)) if groups > 1 else ("", ())
     places, taps = "yxz"[:rank], "ijk"[:rank]
-    patches = windows(name, build.reshape(x, (batch, *split, w.shape[1], *x.shape[2:])), sweeps)
+    patches = windows(name, build.reshape(x, (batch, *split, channels, *x.shape[2:])), sweeps)
     w = build.reshape(w, (*split, filters // groups, *w.shape[1:]))
-    extent, order = patches.shape[-2 * rank : -rank], result_order(input, weight)
-    is_across = order or _suits_vectors_of_filters(
-        filters // groups, weight.shape[1], sweeps, extent
-    )
+    extent = patches.shape[-2 * rank : -rank]
+    is_across = order or _suits_vectors_of_filters(filters // groups, channels, sweeps, extent)
     kept = f"n{places}{group}o" if is_across else f"n{group}o{places}"
     summed = f"{taps}c" if order or (is_across and _overlap(sweeps)) else f"c{taps}"
     if filters == groups and order is None:  # neighbouring rows then share a column's loads
@@ -146,7 +159,7 @@ def _convolve(
     result = build.cast(result, dtype)
     if is_across:
         result = move_axis(build.reshape(result, (batch, *extent, filters)), rank + 1, 1)
-    return build.reshape(result, (batch, filters, *extent) if is_batched else (filters, *extent))
+    return build.reshape(result, (batch, filters, *extent))
 
 
 def _overlap(sweeps: list[Sweep]) -> bool:

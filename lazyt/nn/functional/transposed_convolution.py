@@ -1,14 +1,18 @@
 """Transposed convolutions: each element spreads a window over the result, and overlaps add up."""
 
+from math import prod
+
 from lazyt.core.arguments import as_int
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir.graph import Node, build
-from lazyt.nn.functional.convolution import filter_sweeps, result_order
-from lazyt.nn.functional.windows import Sizes, Sweep, framed, overlap_add, per_axis, windows
+from lazyt.nn.functional.convolution import correlate, filter_sweeps, result_order
+from lazyt.nn.functional.windows import Sizes, Sweep, framed, overlap_add, per_axis
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.recipes import recipe
-from lazyt.ops.machinery.reducing import widened
-from lazyt.ops.products import common_dtype, contract_by_label
+from lazyt.ops.machinery.reducing import move_axis, widened
+from lazyt.ops.products import align, common_dtype, contract_by_label
+
+_FEW_PLACES = 256
 
 
 @op(method=False)
@@ -87,23 +91,32 @@ def _spread(
         raise RuntimeError(f"{name}(): bias is {list(bias.shape)} for {filters} output channels")
     lengths = _lengths(name, sweeps, extent, output_padding)
 
+    w = build.reshape(w, (groups, channels // groups, *w.shape[1:]))
+    # With a stride of 1 it is a convolution, unless that would mostly read the zeros around x.
+    if all(sweep.stride == 1 for sweep in sweeps) and prod(lengths) <= 2 * prod(extent):
+        x = build.reshape(x, (prod(batch), channels, *extent))
+        for axis, (sweep, length) in enumerate(zip(sweeps, lengths, strict=True), 2):
+            w = build.slice_axis(w, axis + 1, sweep.size - 1, sweep.size, -1)
+            x = framed(x, axis, sweep.span - 1 - sweep.before, length + sweep.span - 1)
+        w = build.reshape(move_axis(w, 2, 1), (filters, channels // groups, *w.shape[3:]))
+        sweeps = [sweep._replace(before=0, after=0) for sweep in sweeps]
+        result = correlate(name, x, w, bias, sweeps, groups, result_order(input, weight), dtype)
+        return build.reshape(result, (*batch, filters, *lengths))
+
     # The axes are n(batch), g(roup), c(hannel in), o(ut), yxz (place) and ijk (in the window).
     n, places, taps = "n"[: len(batch)], "yxz"[:rank], "ijk"[:rank]
     x = build.reshape(x, (*batch, groups, channels // groups, *extent))
-    w = build.reshape(w, (groups, channels // groups, *w.shape[1:]))
-    if all(sweep.stride == 1 for sweep in sweeps):  # a convolution, with the filters flipped
-        for axis, (sweep, length) in enumerate(zip(sweeps, lengths, strict=True), -rank):
-            w = build.slice_axis(w, len(w.shape) + axis, sweep.size - 1, sweep.size, -1)
-            reach = sweep.span - 1
-            x = framed(x, len(x.shape) + axis, reach - sweep.before, length + reach)
-        x = windows(name, x, [sweep._replace(before=0, after=0) for sweep in sweeps])
-        labels, kept = f"{n}gc{places}{taps}", f"{n}go{places}"
-        result = contract_by_label(w, f"gco{taps}", x, labels, kept, f"c{taps}")
+    labels, kept = f"{n}gc{places}", f"{n}go{taps}{places}"
+    if groups == 1 and prod(batch) * prod(extent) <= _FEW_PLACES <= channels:
+        # The filters far outweigh the image, so they are the factor whose packed form is kept.
+        flat = build.reshape(w, (groups, channels, prod(w.shape[2:])))
+        spread = contract_by_label(flat, "gco", x, labels, f"{n}g{places}o", "c")
+        spread = build.reshape(spread, (*spread.shape[:-1], *w.shape[2:]))
+        spread = align(spread, f"{n}g{places}o{taps}", kept)
+        spread = build.reinterpret(spread, spread.shape, spread.dtype)  # turned once, in memory
     else:
-        result = contract_by_label(
-            w, f"gco{taps}", x, f"{n}gc{places}", f"{n}go{taps}{places}", "c"
-        )
-        result = overlap_add(result, sweeps, lengths)
+        spread = contract_by_label(w, f"gco{taps}", x, labels, kept, "c")
+    result = overlap_add(spread, sweeps, lengths)
     result = build.reshape(result, (*batch, filters, *lengths))
     if bias is not None:
         result = build.apply("add", result, build.reshape(widened(bias), (filters, *(1,) * rank)))

@@ -152,6 +152,9 @@ class _Fusion:
             return "its reader has reached the depth limit of a loop nest"
         if isinstance(op, graph.Contract) and not _fits_as_epilogue(node, requests):
             return "a product needs loops of its own shape"
+        is_heavy = profile.cost > tuning.scalar_cost and _size(node) >= tuning.tuned_work
+        if is_heavy and any(_is_serial(host.stage, at) for host, at in requests):
+            return "a scatter would compute it without vectors"
         is_fold = isinstance(op, graph.Reduce | graph.Contract)
         hoists = not is_fold and not profile.folds
         # Not every loop is split where a concat's part ends, and nested folds multiply that loss.
@@ -307,6 +310,13 @@ def _is_gathered(view: Node, host: _Open, at: Sequence[Index], loops: Sequence[V
     return bool(costs.turned_loop(copy, loops, loops[-1])) and not any(
         costs.inner_stride(address, var) in (1, -1) for var in loops
     )
+
+
+def _is_serial(stage: Stage, at: Sequence[Index]) -> bool:
+    """Whether it is read one element at a time, by the ordered steps of a scatter."""
+    used = frozenset().union(*[index.variables for index in at])
+    innermost = [var for var in stage.loops if var in used][-1:]
+    return not stage.ordered.isdisjoint(innermost) and isinstance(stage.nodes[0].op, graph.Scatter)
 
 
 def _evaluations(

@@ -20,6 +20,7 @@ from lazyt.ir.graph import Node, build
 from lazyt.ir.graph.lowered import IndexMap, Keepsake, Pack
 from lazyt.ir.index import Index, dot
 from lazyt.ir.symbolic import is_open, typical, typical_size
+from lazyt.passes.graph.fold_views import unflattened
 from lazyt.target import LINE, Target
 
 
@@ -70,7 +71,7 @@ def _packed(node: Node, target: Target) -> Node:
     span = step * min(typical(shape[axes.summed[-1]]), 2 * tuning.product_depth)
     is_far = step > tuning.longest_step or (step > LINE and span > tuning.compact_bytes)
     stored = _without_borders(a, list(range(len(shape))))
-    if not is_far or (stored is not a and _repeats(a)):
+    if not is_far or (stored is not a and _repeats(a, times=1)):
         a = stored
     elif columns >= tuning.many_columns:
         a = _pack(a, axes.batch + axes.rows + axes.summed, is_panel=False)
@@ -214,9 +215,9 @@ def _packed_pairs(node: Node, target: Target) -> Node:
     return build.node(op, replaced[term])
 
 
-def _repeats(x: Node) -> bool:
-    """Whether it is a view that shows each element several times, as windows do."""
-    return isinstance(x.op, IndexMap) and _size(x) > 2 * _size(x.inputs[0])
+def _repeats(x: Node, times: int = 2) -> bool:
+    """Whether it is a view that shows each element more than so many times, as windows do."""
+    return isinstance(x.op, IndexMap) and _size(x) > times * _size(x.inputs[0])
 
 
 def _size(x: Node) -> int:
@@ -232,16 +233,22 @@ def _without_borders(x: Node, inner: Sequence[int] = ()) -> Node:
     source = x.inputs[0] if isinstance(x.op, IndexMap) and _size(x) >= _size(x.inputs[0]) else x
     below = (source.inputs[0] if isinstance(source.op, IndexMap) else source).op
     # A tile at the edge of a circular pad would need the far side too, and so all of it.
-    wraps = getattr(below, "mode", "") == "circular"
-    must_turn = _repeats(x) and any(_strides(x).get(axis, 1) != 1 for axis in inner[-1:])
-    if not must_turn and (wraps or not isinstance(below, graph.Pad | graph.Concat)):
-        return x
+    has_borders = (
+        isinstance(below, graph.Pad | graph.Concat) and getattr(below, "mode", "") != "circular"
+    )
     if not isinstance(x.op, IndexMap) or source is x:
-        return _pack(x, [], is_panel=True)
+        return _pack(x, [], is_panel=True) if has_borders else x
+    indices = x.op.indices
+    if len(indices) < len(source.shape):  # an address in memory
+        indices = unflattened(indices[0], source.shape)
     axes = {var: axis if axis in inner else -1 for var, axis in x.op.variables().items()}
-    innermost = [max((axes[var] for var in i.variables), default=-1) for i in x.op.indices]
+    innermost = [max((axes[var] for var in i.variables), default=-1) for i in indices]
     order = sorted(range(len(innermost)), key=innermost.__getitem__)
-    return build.node(x.op, _pack(source, order, is_panel=not must_turn))
+    is_across = _repeats(x, times=1) and any(_strides(x).get(axis, 1) != 1 for axis in inner[-1:])
+    turns = is_across and order != sorted(order) and not any(any(i.bends()) for i in indices)
+    if not (turns or has_borders):
+        return x
+    return build.node(IndexMap(x.shape, x.dtype, indices), _pack(source, order, is_panel=not turns))
 
 
 def _addressed(x: Node) -> tuple[Node, Index]:

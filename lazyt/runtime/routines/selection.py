@@ -46,7 +46,7 @@ def _found_best(rows: np.ndarray, k: int, largest: bool) -> np.ndarray:
 
 def _order_short_rows(rows: np.ndarray, result: np.ndarray, descending: bool) -> None:
     length = rows.shape[-1]
-    lanes = max(16, 1 << (length - 1).bit_length())
+    lanes = max(4, 1 << (length - 1).bit_length())
     routine = "selection.order_of_short_rows", number_of(rows), lanes
     run(routine, tiling(rows.size // length, 8 * rows.size), rows, length, -int(descending), result)
 
