@@ -151,6 +151,17 @@ def test_a_sum_across_a_transposed_operand_loads_whole_vectors():
     np.testing.assert_array_equal(total.numpy(), (a * b.T).sum(1))
 
 
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [((128, 64, 4, 4), (0, 2, 3)), ((5, 40, 30, 30), (1, 3)), ((900, 8, 3), (0, 2))],
+)
+def test_a_sum_over_short_rows_and_a_far_axis_takes_the_far_one_first(shape, axes):
+    array = np.random.default_rng(0).integers(-9, 9, shape).astype(np.float32)
+    total = lt.tensor(array).sum(axes)
+    assert not re.search(r"for r\d.* as vectors", lt.explain(total).loops())
+    np.testing.assert_array_equal(total.numpy(), array.sum(axes))
+
+
 def test_the_rows_of_a_small_image_share_register_tiles():
     loops = lt.explain(F.conv2d(data(1, 64, 7, 7), data(64, 64, 3, 3), padding=1)).loops()
     assert re.search(r"div\(i\d, 7\)", loops)

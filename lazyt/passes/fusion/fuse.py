@@ -174,12 +174,15 @@ class _Fusion:
     def suits(self, node: Node, host: _Open, around: Sequence[Var] = ()) -> bool:
         """Whether the node, if it is a fold, can keep to its order there and still have vectors."""
         stage, order = host.stage, getattr(node.op, "order", None)
-        if self.is_long_serial_fold(node) and host.has_lanes and len(around) <= len(stage.loops):
+        is_nested = len(around) > len(stage.loops)
+        if self.is_long_serial_fold(node) and (
+            _sums_columns(node) if is_nested else host.has_lanes
+        ):
             return False
         if not (_has_lanes(node) or (order and order.block)):
             return True
         is_mixed = _has_lanes(node) and host.has_long_serial_fold
-        return len(around) <= len(stage.loops) and not stage.ordered and not is_mixed
+        return not is_nested and not stage.ordered and not is_mixed
 
     def is_long_serial_fold(self, node: Node) -> bool:
         order = getattr(node.op, "order", None)
@@ -280,6 +283,10 @@ def _size(node: Node) -> int:
 def _terms(fold: Node) -> int:
     axes = fold.op.axes  # type: ignore[attr-defined]
     return typical_size(max(typical(x.shape[axis]) for x in fold.inputs) for axis in axes)
+
+
+def _sums_columns(fold: Node) -> bool:
+    return isinstance(fold.op, graph.Reduce) and not graph.is_pairwise(fold.inputs[0])
 
 
 def _has_lanes(node: Node) -> bool:

@@ -1,7 +1,8 @@
 """Fix the order in which each reduction combines its floats.
 
-    x[2000, 37].sum(1)      =>      32 lanes take turns along each row
-    x[2000, 37].sum(0)      =>      each column is added from top to bottom
+    x[2000, 37].sum(1)         =>   32 lanes take turns along each row
+    x[2000, 37].sum(0)         =>   each column is added from top to bottom
+    x[99, 64, 9].sum((0, 2))   =>   first the columns, then each nine of their totals
 
 It needs the graph as recorded, and reads only sizes, layouts and the target. It leaves an Order on
 each float sum and product, which later passes keep to. So whether an operand is stored or fused,
@@ -31,6 +32,10 @@ def fix_order(roots: list[Node], target: Target) -> list[Node]:
             return build.changed(node, order=_of_product(node, op, target))
         if not isinstance(op, graph.Reduce) or op.name.startswith("arg"):
             return node
+        if is_inexact and op.name == "add" and (far := _far_axes(node.inputs[0], op, target)):
+            first = ordered(build.reduce("add", node.inputs[0], far))
+            near = [axis - sum(k < axis for k in far) for axis in op.axes if axis not in far]
+            return ordered(build.reduce("add", first, near))
         if is_inexact and op.name in ("add", "mul"):
             return build.changed(node, order=_of_sum(node.inputs[0], op, target))
         return _along_memory(node, op)
@@ -116,6 +121,19 @@ def _of_sum(source: Node, op: graph.Reduce, target: Target) -> Order | None:
     loops = loops or tuple([(axis,) for axis in summed])
     shortest = max(tuning.short_fold + 1, lanes)
     return Order(loops, lanes, shortest, span, x.itemsize < 8, block)
+
+
+def _far_axes(source: Node, op: graph.Reduce, target: Target) -> list[int]:
+    """Those to add up first, where the rows are too short for lanes, which would then lie apart."""
+    x, short = _operand(source), target.tuning.short_fold
+    kept, summed = _long_axes(x.shape, op.axes)
+    summed = _outermost_first(summed, x.strides)
+    if not kept or not summed[1:] or x.strides[summed[-1]] != 1:
+        return []
+    loops = _with_long_last_loop(x, summed, short)
+    if not loops or summed[-1] in loops[-1]:
+        return []
+    return [axis for axis in summed if x.strides[axis] > x.strides[kept[-1]] > 0]
 
 
 def _runs_across_pairs(x: _Operand, kept: list[int], summed: list[int], target: Target) -> bool:

@@ -186,7 +186,7 @@ def _packed_pairs(node: Node, target: Target) -> Node:
     term, summed = node.inputs[0], list(op.axes)
     size, terms = typical_size(term.shape), typical_size(term.shape[axis] for axis in summed)
     kept = [axis for axis, length in enumerate(term.shape) if length != 1 and axis not in summed]
-    if not kept or size < tuning.least_product or terms <= tuning.short_fold:
+    if not kept or size < tuning.least_product or terms <= tuning.short_fold // 2:
         return node
     if typical(term.shape[kept[-1]]) < 2 * tuning.least_columns:
         return node
@@ -203,7 +203,9 @@ def _packed_pairs(node: Node, target: Target) -> Node:
     for x in [x for x in operands if typical_size(x.shape) * 4 * tuning.least_reuse <= size]:
         aligned = build.reshape(x, (1,) * (len(term.shape) - len(x.shape)) + x.shape)
         has_all = all(aligned.shape[axis] != 1 for axis in (*summed, kept[-1]))
-        is_small = typical_size(x.shape) * x.dtype.itemsize <= 2 * tuning.compact_bytes
+        is_small = (
+            terms * typical(term.shape[kept[-1]]) * x.dtype.itemsize <= 2 * tuning.compact_bytes
+        )
         if has_all and summed[-1] > kept[-1] and is_small:
             replaced[x] = _pack(aligned, [*summed, kept[-1]], is_panel=False)
     if not replaced:
