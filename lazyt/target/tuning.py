@@ -39,7 +39,7 @@ class Tuning:
     # Graph passes
     longest_index: int = 24  # atoms; reshapes between permutes can nest divisions without end
     least_product: int = 1 << 14  # multiplies that repay any packing
-    many_columns: int = 128  # enough to repay a copy of the unpacked factor too
+    many_columns: int = 48  # enough to repay a copy of the unpacked factor too
     longest_step: int = 512  # bytes between a factor's terms; further ones evict each other
     compact_bytes: int = 1 << 17  # a factor within this span stays in cache as it is
     stencil_taps: int = 9  # of a window that is cheaper to read through its pad than from a copy

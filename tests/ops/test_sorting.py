@@ -67,6 +67,15 @@ def test_topk(k, largest):
     assert_close(values, np.take_along_axis(a, expected, 0), 0)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int16", "uint16"])
+@pytest.mark.parametrize(("length", "k"), [(200, 2), (5, 4)])
+def test_topk_of_narrow_integers_and_short_rows(dtype, length, k):
+    limits = np.iinfo(dtype)
+    a = np.random.default_rng(0).integers(limits.min, limits.max, (30, length), dtype, True)
+    order = np.argsort(-a.astype(int), kind="stable")[:, :k]
+    assert lt.tensor(a).topk(k).indices.tolist() == order.tolist()
+
+
 def test_selection_by_rank():
     x = lt.tensor([[4, 1, 3, 2], [5, nan, 7, 6]])
     assert_close(x.median(1).values, [2, nan])

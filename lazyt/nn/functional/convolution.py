@@ -145,6 +145,8 @@ def correlate(
     patches = windows(name, build.reshape(x, (batch, *split, channels, *x.shape[2:])), sweeps)
     w = build.reshape(w, (*split, filters // groups, *w.shape[1:]))
     extent = patches.shape[-2 * rank : -rank]
+    if filters < _VECTOR:  # too few for vectors, in any layout
+        order = None
     is_across = order or _suits_vectors_of_filters(filters // groups, channels, sweeps, extent)
     kept = f"n{places}{group}o" if is_across else f"n{group}o{places}"
     summed = f"{taps}c" if order or (is_across and _overlap(sweeps)) else f"c{taps}"

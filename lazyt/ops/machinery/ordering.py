@@ -92,7 +92,8 @@ def best_indices(x: Node, axis: int, k: int, largest: bool) -> Node:
     from lazyt.runtime.routines.selection import BEST_POSITIONS
 
     last, length = len(x.shape) - 1, x.shape[axis]
-    if 0 < k <= max(LARGEST_RUNNING_K, min(isqrt(length // TERMS_PER_SWAP), 32)):
+    is_few = k <= max(LARGEST_RUNNING_K, min(isqrt(length // TERMS_PER_SWAP), 32))
+    if is_few and 0 < 2 * k <= length:
         return move_axis(build.top_k(move_axis(x, axis, last), k, largest), last, axis)
     if not 0 < 2 * k < length or length <= LONGEST_SHORT_ROW:
         return build.slice_axis(sorting_indices(x, axis, largest), axis, 0, k)

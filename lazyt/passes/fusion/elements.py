@@ -223,7 +223,7 @@ def _top_k(node: Node, out: Array, stage: Stage, read: Reader, target: Target) -
     stage.loops, at = axes_of(op.shape[:-1])
     along = Var(f"r{len(stage.loops)}", source.shape[-1])
     term = read(source, [*at, along.index], [along])
-    if term.dtype in dtypes.HALVES:
+    if term.dtype.itemsize < 4:  # LLVM shuffles short vectors of those through memory
         term = _cast(term, dtypes.float32)
     position = Value(Kind.INDEX, dtypes.int64, (), [along.index])
     fold = Fold("largest" if op.largest else "smallest", (along,), pinned(op.shape[-1]))

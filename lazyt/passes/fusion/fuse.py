@@ -299,7 +299,7 @@ def _has_lanes(node: Node) -> bool:
 def _is_gathered(view: Node, host: _Open, at: Sequence[Index], loops: Sequence[Var]) -> bool:
     """Whether its reader would load lane by lane, where a copy would give it whole vectors.
 
-    A sum cannot transpose what it reads, and no stage can if the addresses have divisions.
+    A sum or a scan cannot transpose what it reads, nor can any stage through divisions.
     """
     op, source = view.op, view.inputs[0]
     if not isinstance(op, lowered.IndexMap) or 2 * costs.trips(loops) < _size(view):
@@ -313,6 +313,8 @@ def _is_gathered(view: Node, host: _Open, at: Sequence[Index], loops: Sequence[V
         return False
     if len(loops) > len(host.stage.loops):
         return host.has_lanes and _size(view) == _size(source)
+    if host.stage.ordered:
+        return loops[-1] not in host.stage.ordered and _size(view) == _size(source)
     copy = dot(at, build.dense_strides(view.shape))
     return bool(costs.turned_loop(copy, loops, loops[-1])) and not any(
         costs.inner_stride(address, var) in (1, -1) for var in loops

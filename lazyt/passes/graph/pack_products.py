@@ -21,7 +21,7 @@ from lazyt.ir.graph.lowered import IndexMap, Keepsake, Pack
 from lazyt.ir.index import Index, dot
 from lazyt.ir.symbolic import is_open, typical, typical_size
 from lazyt.passes.graph.fold_views import unflattened
-from lazyt.target import LINE, Target
+from lazyt.target import LINE, SHUFFLED_STRIDE, Target
 
 
 class _Axes(NamedTuple):
@@ -66,7 +66,10 @@ def _packed(node: Node, target: Target) -> Node:
         # A few taps along rows that have room for vectors are unrolled, borders and all.
         is_stencil = typical_size(shape[axis] for axis in axes.summed) <= tuning.stencil_taps
         is_stencil = is_stencil and typical(shape[kept[-1]]) >= tuning.stencil_width
-        return build.node(op, a, _without_borders(b) if _repeats(b) and not is_stencil else b)
+        is_stencil = is_stencil and abs(_strides(b).get(kept[-1]) or 1) <= SHUFFLED_STRIDE
+        return build.node(
+            op, a, _without_borders(b, kept[-1:]) if _repeats(b) and not is_stencil else b
+        )
     step = abs(_strides(a).get(axes.summed[-1]) or 0) * a.dtype.itemsize
     span = step * min(typical(shape[axes.summed[-1]]), 2 * tuning.product_depth)
     is_far = step > tuning.longest_step or (step > LINE and span > tuning.compact_bytes)
@@ -92,7 +95,7 @@ def _packed(node: Node, target: Target) -> Node:
         if even_panel >= LINE:  # a filled-up product would be stored
             return _by_whole_panels(a, b, node, axes, even_panel)
     if _repeats(b):
-        b = _without_borders(b)
+        b = _without_borders(b, kept[-1:])
     # A general plan has no tiles, so there the copy of all the windows would be made whole.
     if not (is_general and _repeats(b) and _strides(b).get(kept[-1]) == 1):
         b = _pack(b, axes.batch + axes.summed + axes.columns, is_panel=True)
