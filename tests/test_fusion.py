@@ -162,6 +162,18 @@ def test_a_sum_over_short_rows_and_a_far_axis_takes_the_far_one_first(shape, axe
     np.testing.assert_array_equal(total.numpy(), array.sum(axes))
 
 
+def test_a_reduction_inside_another_runs_along_its_own_rows():
+    array = np.random.default_rng(0).integers(-99, 99, (1000, 2, 256)).astype(np.float32)
+    total = lt.tensor(array).amax(2).sum(0)
+    assert re.search(r"for r\d in 0\.\.256 as vectors", lt.explain(total).loops())
+    np.testing.assert_array_equal(total.numpy(), array.max(2).sum(0))
+
+
+def test_a_few_rows_of_a_reduction_are_computed_alone():
+    plan = lt.explain(data(100_000, 64).amax(1)[data(50, dtype=np.int64)])
+    assert plan.temp_bytes < 1000
+
+
 def test_the_rows_of_a_small_image_share_register_tiles():
     loops = lt.explain(F.conv2d(data(1, 64, 7, 7), data(64, 64, 3, 3), padding=1)).loops()
     assert re.search(r"div\(i\d, 7\)", loops)

@@ -54,6 +54,7 @@ class Tuning:
     # Fusion
     store_cost: int = 6  # instructions to write an element and read it back
     scalar_cost: int = 16  # of a scatter's operand, above which it is made beforehand, in vectors
+    least_summary: int = 8  # times smaller than its input, from which a reduction is cheap to store
     huge_store_cost: int = 100  # the same, for a value far larger than its sources
     huge_bytes: int = 1 << 24  # from which a value may count as that
     huge_growth: int = 16  # times its largest input

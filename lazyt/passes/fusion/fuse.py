@@ -18,16 +18,18 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lazyt.ir import graph
-from lazyt.ir.graph import Node, build, lowered
-from lazyt.ir.index import Index, Var, axes_of, dot
+from lazyt.ir.graph import Node, lowered
+from lazyt.ir.index import Index, Var, axes_of
 from lazyt.ir.loops import stages
 from lazyt.ir.loops.stages import Array, Kind, LibraryCall, Rewriter, Role, Stage, Value
 from lazyt.ir.scalar_ops import SCALAR_OPS
 from lazyt.ir.symbolic import is_open, typical, typical_size
 from lazyt.passes.analysis import costs
+from lazyt.passes.fusion import awkward_reads
+from lazyt.passes.fusion.awkward_reads import Read
 from lazyt.passes.fusion.elements import OWN_STAGES, Reader, element
-from lazyt.passes.graph.fold_views import is_tangled, source_indices
-from lazyt.target import SHUFFLED_STRIDE, Target
+from lazyt.passes.graph.fold_views import is_tangled
+from lazyt.target import Target
 from lazyt.target.tuning import Tuning
 
 ALWAYS_INLINED = (graph.Const, graph.Literal, graph.Extent, graph.Iota, graph.Blank)
@@ -133,9 +135,7 @@ class _Fusion:
         if any(is_tangled(at, self.target) for _, at in requests):
             return "its index arithmetic would cost more than a copy"
         if isinstance(op, graph.View):
-            gathers = (_is_gathered(node, host, at, r.loops) for (host, at), r in requests.items())
-            is_crossed = _size(node) >= tuning.tuned_work and any(gathers)
-            return "it is read across its rows" if is_crossed else None
+            return self.awkwardness(node, requests)
         fullest = max(host.values for host, _ in requests)
         if fullest > tuning.most_values and _size(node) > 1:
             return "its reader has reached the size limit of a loop"
@@ -152,9 +152,8 @@ class _Fusion:
             return "its reader has reached the depth limit of a loop nest"
         if isinstance(op, graph.Contract) and not _fits_as_epilogue(node, requests):
             return "a product needs loops of its own shape"
-        is_heavy = profile.cost > tuning.scalar_cost and _size(node) >= tuning.tuned_work
-        if is_heavy and any(_is_serial(host.stage, at) for host, at in requests):
-            return "a scatter would compute it without vectors"
+        if reason := self.awkwardness(node, requests):
+            return reason
         is_fold = isinstance(op, graph.Reduce | graph.Contract)
         hoists = not is_fold and not profile.folds
         # Not every loop is split where a concat's part ends, and nested folds multiply that loss.
@@ -171,13 +170,19 @@ class _Fusion:
             return "the order of its terms needs loops of its own"
         return None
 
+    def awkwardness(self, node: Node, requests: dict[Any, _Request]) -> str | None:
+        cost, _, _, largest_input = self.profiles[node]
+        if max(largest_input, _size(node)) < self.tuning.tuned_work:
+            return None
+        reads = [Read(h.stage, h.has_lanes, at, r.loops) for (h, at), r in requests.items()]
+        reasons = (awkward_reads.reason(node, x, cost, largest_input, self.tuning) for x in reads)
+        return next(filter(None, reasons), None)
+
     def suits(self, node: Node, host: _Open, around: Sequence[Var] = ()) -> bool:
         """Whether the node, if it is a fold, can keep to its order there and still have vectors."""
         stage, order = host.stage, getattr(node.op, "order", None)
         is_nested = len(around) > len(stage.loops)
-        if self.is_long_serial_fold(node) and (
-            _sums_columns(node) if is_nested else host.has_lanes
-        ):
+        if self.is_long_serial_fold(node) and host.has_lanes and not is_nested:
             return False
         if not (_has_lanes(node) or (order and order.block)):
             return True
@@ -285,47 +290,11 @@ def _terms(fold: Node) -> int:
     return typical_size(max(typical(x.shape[axis]) for x in fold.inputs) for axis in axes)
 
 
-def _sums_columns(fold: Node) -> bool:
-    return isinstance(fold.op, graph.Reduce) and not graph.is_pairwise(fold.inputs[0])
-
-
 def _has_lanes(node: Node) -> bool:
     order = getattr(node.op, "order", None)
     if order is None or order.lanes == 1:
         return False
     return is_open(*node.inputs[0].shape, *node.inputs[-1].shape) or _terms(node) >= order.shortest
-
-
-def _is_gathered(view: Node, host: _Open, at: Sequence[Index], loops: Sequence[Var]) -> bool:
-    """Whether its reader would load lane by lane, where a copy would give it whole vectors.
-
-    A sum or a scan cannot transpose what it reads, nor can any stage through divisions.
-    """
-    op, source = view.op, view.inputs[0]
-    if not isinstance(op, lowered.IndexMap) or 2 * costs.trips(loops) < _size(view):
-        return False
-    strides = (1,) if len(op.indices) == 1 else build.dense_strides(source.shape)
-    address = dot(source_indices(op, (), at), strides).recombined()
-    if (
-        address.variables.isdisjoint(loops[-1:])
-        or costs.distance(address, loops[-1]) <= SHUFFLED_STRIDE
-    ):
-        return False
-    if len(loops) > len(host.stage.loops):
-        return host.has_lanes and _size(view) == _size(source)
-    if host.stage.ordered:
-        return loops[-1] not in host.stage.ordered and _size(view) == _size(source)
-    copy = dot(at, build.dense_strides(view.shape))
-    return bool(costs.turned_loop(copy, loops, loops[-1])) and not any(
-        costs.inner_stride(address, var) in (1, -1) for var in loops
-    )
-
-
-def _is_serial(stage: Stage, at: Sequence[Index]) -> bool:
-    """Whether it is read one element at a time, by the ordered steps of a scatter."""
-    used = frozenset().union(*[index.variables for index in at])
-    innermost = [var for var in stage.loops if var in used][-1:]
-    return not stage.ordered.isdisjoint(innermost) and isinstance(stage.nodes[0].op, graph.Scatter)
 
 
 def _evaluations(
