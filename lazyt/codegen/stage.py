@@ -83,9 +83,8 @@ class _Emitter:
         b, var, step = self.b, span.var, loop.step_in(span.var)
         if var.low != 0:
             start = b.intrinsic("smax", start, self.arguments.integer(var.low))
-        end = var.high + (
-            1 if loop.is_vector else step
-        )  # a jam's counter is that of its first step
+        # The counter of a jam is that of its first step.
+        end = var.high + (1 if loop.is_vector else step)
         if end != loop.var.high + 1:
             stop = b.intrinsic("smin", stop, self.arguments.integer(end))
         length = b.binary("sub", stop, start)

@@ -15,7 +15,10 @@ Result = TypeVar("Result")
 def on_threads(
     function: Callable[[Item, int], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
-    """`function(item, the number of its thread)` for each, taken in order. The caller is 0."""
+    """`function(item, the number of its thread)` for each, taken in order. The caller is 0.
+
+    A call that fails is made again by the caller, so that it raises there.
+    """
     waiting, results = list(enumerate(items))[::-1], dict[int, Result]()
 
     def work(thread: int) -> None:

@@ -33,6 +33,11 @@ def test_a_large_transform_has_the_same_bits_on_any_number_of_threads():
     np.testing.assert_allclose(found[0], np.fft.rfft2(a, norm="ortho"), atol=1e-5)
 
 
+@pytest.mark.parametrize("rank", [1, 64])
+def test_a_transform_of_any_rank(rank):
+    assert lt.fft.fft(lt.ones([1] * (rank - 1) + [4])).flatten().tolist() == [4, 0, 0, 0]
+
+
 def test_a_library_calls_only_result_is_not_copied():
     a, x = normal(3, 20)
     spectrum = lt.fft.rfft(x)

@@ -12,7 +12,7 @@ from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import move_axis, widened
 from lazyt.ops.products import align, common_dtype, contract_by_label
 
-_FEW_PLACES = 256
+_FEW_ELEMENTS, _MANY_CHANNELS = 256, 256  # in a channel of the whole batch; of the input
 
 
 @op(method=False)
@@ -107,7 +107,7 @@ def _spread(
     n, places, taps = "n"[: len(batch)], "yxz"[:rank], "ijk"[:rank]
     x = build.reshape(x, (*batch, groups, channels // groups, *extent))
     labels, kept = f"{n}gc{places}", f"{n}go{taps}{places}"
-    if groups == 1 and prod(batch) * prod(extent) <= _FEW_PLACES <= channels:
+    if groups == 1 and prod(batch) * prod(extent) <= _FEW_ELEMENTS and channels >= _MANY_CHANNELS:
         # The filters far outweigh the image, so they are the factor whose packed form is kept.
         flat = build.reshape(w, (groups, channels, prod(w.shape[2:])))
         spread = contract_by_label(flat, "gco", x, labels, f"{n}g{places}o", "c")

@@ -10,8 +10,9 @@ from lazyt.core import limits, observer
 from lazyt.core.tensor import Tensor, adopt, from_array, on_storage, wrap
 from lazyt.core.writes import Place
 from lazyt.ir.graph import Buffer, Node, Shape, build
-from lazyt.runtime.engine import LOCK, realize
+from lazyt.runtime import engine
 from lazyt.runtime.execution.memory import allocate
+from lazyt.runtime.lock import LOCK
 from lazyt.runtime.planning.cuts import may_be_stored
 from lazyt.runtime.routines.launching import run, tiling
 from lazyt.target import LINE
@@ -40,7 +41,7 @@ def spliced(parts: Sequence[Tensor], shape: Shape, axis: int) -> Tensor | None:
         if pending and not _are_stragglers(pending, count, prod(shape)):
             return None
         for root in pending:  # one by one, as the loop that made them has plans for that
-            realize([root])
+            engine.realize([root])
         addresses = np.fromiter(map(_offset, layouts), np.int64, count) * dtype.itemsize
         addresses += np.fromiter(map(_address, roots), np.int64, count)
         starts = np.array([0, *map(_numel, layouts)], np.int64).cumsum() // rows * dtype.itemsize

@@ -25,7 +25,7 @@ def _transform(
 ) -> None:
     """A real transform runs along the last of the axes: first, or in an inverse, last."""
     is_inverse, passes = kind[0] == "i", list(zip(axes, lengths, strict=True))
-    power = {"ortho": 0.5, "forward": not is_inverse, "backward": is_inverse}[norm]
+    power = 0.5 if norm == "ortho" else int(norm == ("backward" if is_inverse else "forward"))
     for number, (axis, length) in enumerate(passes if is_inverse else passes[::-1], 1):
         name = kind if axis == axes[-1] else kind.replace("r", "")
         name += ("_n_even", "_n_odd")[length % 2] if name == "rfft" else ""
@@ -42,7 +42,7 @@ def _complex_like(shape: Shape, x: np.ndarray) -> np.ndarray:
 
 def _in_parts(ufunc: Any, x: np.ndarray, scale: Any, out: np.ndarray, axis: int) -> None:
     """The sizes alone choose the parts, so the number of threads changes no bit."""
-    x, out = (np.moveaxis(each, axis, -1)[None] for each in (x, out))
+    x, out = (np.moveaxis(each, axis, -1) for each in (x, out))
     if out.flags.c_contiguous and x.flags.c_contiguous:  # it vectorises along one loop only
         x, out = (each.reshape(-1, each.shape[-1]) for each in (x, out))
     cut = int(np.argmax(out.shape[:-1]))
