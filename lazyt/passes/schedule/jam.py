@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from lazyt.ir.index import Var
 from lazyt.ir.loops import Schedule, Step, each_schedule, stages
-from lazyt.ir.loops.stages import Kind, Value
+from lazyt.ir.loops.stages import Kind, Role, Value
 from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs, register_tiles
 from lazyt.passes.analysis.costs import power_of_two
@@ -166,9 +166,13 @@ def _transpose(schedule: Schedule, vector: Var, target: Target) -> Schedule | No
         if not (rows := costs.turned_loop(load.indices[0], stage.loops, vector)):
             continue
         body, itemsize = costs.instructions(stage.stores), load.dtype.itemsize
-        # Whole lines take four times the code of halves, which only a light body repays.
-        most = tuning.transposed_rows // (1 if 2 * body <= tuning.light_body else 2)
-        steps = min(schedule.fewest_steps(rows), typical(turned_part(stage, rows, target).extent))
+        part = turned_part(stage, rows, target)
+        # Whole lines take four times the code of halves, which only a plain read of memory repays.
+        is_plain = part == rows and 2 * body <= tuning.light_body
+        most = tuning.transposed_rows // (
+            1 if is_plain and load.detail.role is not Role.SCRATCH else 2
+        )
+        steps = min(schedule.fewest_steps(rows), typical(part.extent))
         height = power_of_two(min(LINE // itemsize, most, steps, tuning.longest_jam / body))
         if height * itemsize >= SHUFFLE_BYTES:
             is_wide = height <= schedule.fewest_steps(vector) and not vector.is_open
