@@ -66,7 +66,8 @@ def compile_objects(
     machines = [_machine(*setting, thread) for thread in range(count)]
     longest_first = sorted(irs, key=len, reverse=True)
     codes = on_threads(lambda ir, thread: _object_code(ir, machines[thread]), longest_first, count)
-    return list(map(dict(zip(longest_first, codes, strict=True)).__getitem__, irs))
+    code_of = dict(zip(longest_first, codes, strict=True))
+    return [code_of[ir] for ir in irs]
 
 
 @using_llvm()

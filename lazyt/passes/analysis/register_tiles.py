@@ -23,25 +23,25 @@ def row_loop(
     steps: Callable[[Var], int] = lambda var: typical(var.extent),
 ) -> Var | None:
     """The loop along which the factor that has the columns stays the same, for the most steps."""
-    factors = [factor for factor in product.args if columns in factor.variables]
-    if len(factors) != 1:
-        return None
-    barred = factors[0].variables | product.indices[0].variables
-    rows = [var for var in loops if var in product.variables and var not in barred]
+    rows = _rows_of(product, loops, columns)
     enough = 4 * target.tuning.most_rows
     return max(reversed(rows), key=lambda var: min(steps(var), enough), default=None)
 
 
 def row_loops(stage: Stage) -> list[Var]:
-    """The loops of a product along which the factor that has the columns stays the same."""
+    """All such loops, if the stage is a product whose columns are its last loop."""
     product = product_of(stage.stores)
-    if not product or product.detail.lanes > 1:
+    if not product or product.detail.lanes > 1 or not stage.loops:
         return []
-    factors = [factor for factor in product.args if factor.variables.intersection(stage.loops[-1:])]
+    return _rows_of(product, stage.loops, stage.loops[-1])
+
+
+def _rows_of(product: Value, loops: Sequence[Var], columns: Var) -> list[Var]:
+    factors = [factor for factor in product.args if columns in factor.variables]
     if len(factors) != 1:
         return []
     barred = factors[0].variables | product.indices[0].variables
-    return [var for var in stage.loops if var in product.variables and var not in barred]
+    return [var for var in loops if var in product.variables and var not in barred]
 
 
 class RegisterTile(NamedTuple):

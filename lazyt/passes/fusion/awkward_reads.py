@@ -16,7 +16,7 @@ from lazyt.ir.index import Index, Var, dot
 from lazyt.ir.loops.stages import Stage
 from lazyt.ir.symbolic import typical_size
 from lazyt.passes.analysis import costs
-from lazyt.passes.graph.fold_views import source_indices
+from lazyt.passes.graph.fold_views import address_in, source_indices
 from lazyt.target import SHUFFLED_STRIDE
 from lazyt.target.tuning import Tuning
 
@@ -51,10 +51,9 @@ def reason(node: Node, read: Read, cost: float, largest_input: int, tuning: Tuni
 
 def _is_gathered(view: Node, read: Read) -> bool:
     """A sum or a scan cannot transpose what it reads, nor can any stage through divisions."""
-    op, source, (stage, has_lanes, at, loops) = view.op, view.inputs[0], read
-    assert isinstance(op, IndexMap)
-    strides = (1,) if len(op.indices) == 1 else build.dense_strides(source.shape)
-    address = dot(source_indices(op, (), at), strides).recombined()
+    source, (stage, has_lanes, at, loops) = view.inputs[0], read
+    assert isinstance(view.op, IndexMap)
+    address = address_in(source.shape, source_indices(view.op, (), at))
     if address.variables.isdisjoint(loops[-1:]):
         return False
     if costs.distance(address, loops[-1]) <= SHUFFLED_STRIDE:

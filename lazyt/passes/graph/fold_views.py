@@ -82,6 +82,11 @@ def source_indices(op: graph.View, source: Shape, at: Sequence[Index]) -> tuple[
     raise NotImplementedError(op)
 
 
+def address_in(source: Shape, indices: Sequence[Index]) -> Index:
+    """Where an IndexMap's indices would lie, if its input were in memory."""
+    return dot(indices, (1,) if len(indices) == 1 else build.dense_strides(source)).recombined()
+
+
 def broadcast(at: Sequence[Index], source: Shape) -> tuple[Index, ...]:
     aligned = at[len(at) - len(source) :]
     return tuple([ZERO if size == 1 else i for i, size in zip(aligned, source, strict=True)])

@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 from lazyt.ir import graph
 from lazyt.ir.graph import Node, build
 from lazyt.ir.graph.lowered import IndexMap, Keepsake, Pack
-from lazyt.ir.index import Index, dot
+from lazyt.ir.index import Index
 from lazyt.ir.symbolic import is_open, typical, typical_size
-from lazyt.passes.graph.fold_views import unflattened
+from lazyt.passes.graph.fold_views import address_in, unflattened
 from lazyt.target import LINE, SHUFFLED_STRIDE, Target
 
 
@@ -260,8 +260,7 @@ def _addressed(x: Node) -> tuple[Node, Index]:
     """What x is a view of, and where its elements would lie if that were in memory."""
     view = x.op if isinstance(x.op, IndexMap) else IndexMap.identity(x.shape, x.dtype)
     source = x.inputs[0] if view is x.op else x
-    strides = (1,) if len(view.indices) == 1 else build.dense_strides(source.shape)
-    return source, dot(view.indices, strides).recombined()
+    return source, address_in(source.shape, view.indices)
 
 
 def _strides(x: Node) -> dict[int, int | None]:
