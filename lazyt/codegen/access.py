@@ -70,11 +70,11 @@ class Accesses:
     def load(self, load: Value) -> Register:
         if self.at.stride(load.indices[0]) == 1:
             for wanted in self.schedule.prefetches.get(load.detail, ()):
-                self._prefetch(wanted, load.indices[0])
+                self.prefetch(wanted, load.indices[0])
         bits = self._load_bits(load)
         return self.b.compare("ne", bits, 0) if load.dtype.kind == "b" else bits
 
-    def _prefetch(self, wanted: Prefetch, index: Index) -> None:
+    def prefetch(self, wanted: Prefetch, index: Index) -> None:
         b, element = self.b, memory_element(wanted.array)
         distance = self.at.arguments.integer(wanted.distance)
         pointer = b.offset(self.at.pointer(wanted.array, element, index), element, distance)

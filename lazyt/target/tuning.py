@@ -125,6 +125,9 @@ class Tuning:
     product_unroll: int = 4  # steps, so that counting takes few of the CPU's slots
     streamed_row_bytes: int = 1 << 14  # a line that both kinds of store touch is very slow
     prefetched_share: float = 0.25  # of the second-level cache that a tile's input may take
+    uncached_share: int = 4  # times that cache, from which fetching an array's rows early repays
+    lookahead_bytes: int = 4096  # of gathered rows that are on their way at once
+    walked_row_bytes: int = 2048  # a column of longer rows is a few streams, which the CPU follows
 
     # General plans
     typical_size: int = 256  # elements that an axis of varying length is tuned for

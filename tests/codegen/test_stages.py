@@ -96,6 +96,43 @@ def test_nothing_is_fetched_ahead_from_an_array_that_fits_the_cache(monkeypatch)
     assert prefetches(x.softmax(1))[0] == []
 
 
+@pytest.mark.parametrize(("columns", "fetches"), [(100, True), (2048, False)])
+def test_a_sum_down_short_rows_fetches_its_next_block(columns, fetches, monkeypatch):
+    plan_for_cache(monkeypatch, 1 << 19)
+    array, x = data((1 << 20) // columns, columns)
+    result = x.sum(0)
+    assert bool(kernels(result)[0].schedules[0].prefetches) == fetches
+    np.testing.assert_array_equal(result.numpy(), array.sum(0))
+
+
+GATHERS = {
+    "rows": lambda table, ids: table[ids],
+    "bags": lambda table, ids: table[ids].sum(1),
+    "one bag": lambda table, ids: table[ids.reshape(-1)].sum(0),
+    "pairs": lambda table, ids: (table[ids] * table[ids // 2]).sum(2),
+    "with elements": lambda table, ids: table[ids] + table[ids, ids % 50][..., None],
+}
+
+
+@pytest.mark.parametrize("gather", GATHERS.values(), ids=GATHERS)
+def test_rows_of_a_large_table_are_fetched_ahead(gather, monkeypatch):
+    plan_for_cache(monkeypatch, 1 << 17)
+    array, table = data(4000, 50)
+    ids = np.random.default_rng(0).integers(-4000, 4000, (301, 7))
+    result = gather(table, lt.tensor(ids))
+    assert "@llvm.prefetch" in lt.explain(result).llvm_ir()
+    np.testing.assert_array_equal(result.numpy(), gather(array, ids))
+
+
+def test_fetching_ahead_reads_no_index_beyond_its_loop(monkeypatch):
+    plan_for_cache(monkeypatch, 1 << 17)
+    array, table = data(4000, 50)
+    ids = lt.tensor([*range(2000), *[9999] * 99])
+    np.testing.assert_array_equal(table[ids[:2000]].numpy(), array[:2000])
+    with pytest.raises(IndexError):
+        table[ids[:2001]].realize()
+
+
 @pytest.mark.parametrize(("columns", "rows_at_once"), [(768, []), (8192, [4])])
 def test_a_large_matrix_of_short_rows_meets_a_vector_as_one_stream(columns, rows_at_once):
     (a, matrix), (b, vector) = data(target.current().l2_bytes // columns, columns), data(columns)

@@ -76,6 +76,14 @@ class Prefetch(NamedTuple):
     distance: int
 
 
+class Lookahead(NamedTuple):
+    """Fetches the rows that will be gathered from `tables` so many steps of a loop later."""
+
+    loop: str
+    steps: int
+    tables: frozenset[Array]
+
+
 class Cut(NamedTuple):
     """Tile t takes `length` steps of the loop from `t * length`, or as many as are left."""
 
@@ -97,6 +105,7 @@ class Schedule:
     is_tuned: bool = False  # whether it does enough work to repay longer code
     streams: bool = False  # whether its stores should bypass the cache
     prefetches: dict[Array, list[Prefetch]] = field(default_factory=dict)  # by the array loaded
+    lookahead: Lookahead | None = None
     nest: Loop | Block | None = None
 
     @property

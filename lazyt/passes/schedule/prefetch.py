@@ -1,12 +1,14 @@
-"""Let a stage that works in the cache fetch what other stages are about to need.
+"""Fetch what the CPU's own prefetcher would miss. That one follows a stream only while it is read.
 
     for each tile of rows:
         m[i] = max(x[i, r])                 would wait for x
         e[i, j] = exp(x[i, j] - m[i])       fetches x for the next tile, and y for this one
         y[i, j] = e[i, j] / sum(e[i, r])    would wait for y's cache lines
 
-The CPU's own prefetcher runs only while a stream is read, so memory would idle through the `exp`.
-This needs lanes and boxes, and leaves `Schedule.prefetches`.
+    s[b, j] = sum(x[r, j] for r in block b)     goes down short rows, and fetches block b + 1
+    y[i, j] = table[ids[i], j]                  fetches the row ids[i + 8]
+
+This needs lanes and boxes, and leaves `Schedule.prefetches` and `Schedule.lookahead`.
 """
 
 from dataclasses import replace
@@ -14,8 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from lazyt.ir.loops import Kernel, Prefetch, Schedule, Step, each_kernel
-from lazyt.ir.loops.stages import Array, Kind, Value
+from lazyt.ir.index import NO_VARIABLES, Var
+from lazyt.ir.loops import Kernel, Lookahead, Prefetch, Schedule, Step, each_kernel, each_schedule
+from lazyt.ir.loops.stages import Array, Kind, Role, Value, in_order
+from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs
 from lazyt.target import Target
 
@@ -28,7 +32,71 @@ def prefetch(steps: list[Step], target: Target) -> list[Step]:
                 kernel = _fetching_ahead(kernel, array)
         return kernel
 
-    return each_kernel(steps, fetching)
+    def fetching_rows(schedule: Schedule) -> Schedule:
+        if not (loads := _uncached_vectors(schedule, target)):
+            return schedule
+        prefetches = _next_blocks(schedule, loads, target) | schedule.prefetches
+        lookahead = _next_gathered(schedule, loads, target)
+        return replace(schedule, prefetches=prefetches, lookahead=lookahead)
+
+    return each_schedule(each_kernel(steps, fetching), fetching_rows)
+
+
+def _uncached_vectors(schedule: Schedule, target: Target) -> list[Value]:
+    """The loads that take much of a large array, in whole vectors."""
+    least = target.tuning.uncached_share * target.l2_bytes
+    return [
+        load
+        for load in schedule.stage.of_kind(Kind.LOAD)
+        if load.detail.typical_bytes > least
+        and load.detail.role is not Role.SCRATCH
+        and costs.trips(load.variables) * load.dtype.itemsize > target.l2_bytes
+        and 1 in map(load.indices[0].stride, _vectors(schedule))
+    ]
+
+
+def _next_blocks(
+    schedule: Schedule, loads: list[Value], target: Target
+) -> dict[Array, list[Prefetch]]:
+    """A fold down the columns of short rows passes over its block once for each vector."""
+    tuning, found, lanes = target.tuning, {}, max(schedule.lanes.values(), default=0)
+    for fold in schedule.stage.of_kind(Kind.FOLD):
+        down, *others = fold.detail.loops
+        if others or fold.detail.is_product or not lanes:  # a product has no loads to spare
+            continue
+        for load in filter(_is_linear, set(loads).intersection(in_order(fold.args))):
+            row, itemsize = load.indices[0].stride(down) or 0, load.dtype.itemsize
+            block = row * costs.fold_trips(fold)
+            is_short = lanes < row <= tuning.walked_row_bytes // itemsize
+            if is_short and block * itemsize <= target.l2_bytes * tuning.prefetched_share:
+                found[load.detail] = [Prefetch(load.detail, block)]
+    return found
+
+
+def _next_gathered(schedule: Schedule, loads: list[Value], target: Target) -> Lookahead | None:
+    stage, tuning = schedule.stage, target.tuning
+    tables = frozenset(load.detail for load in loads if load.sources)
+    gathers = [load for load in stage.of_kind(Kind.LOAD) if load.detail in tables and load.sources]
+    places = in_order(source for load in gathers for source in load.sources)
+    used = NO_VARIABLES.union(*[place.variables for place in places])
+    if not used or used & _vectors(schedule) or schedule.owned_rows:
+        return None
+    if any(place.kind in (Kind.FOLD, Kind.SCAN) for place in places):  # too dear to do twice
+        return None
+    nbytes = max(costs.trips(load.variables - used) * load.dtype.itemsize for load in gathers)
+    if nbytes > 2 * tuning.lookahead_bytes:  # such a row is a stream
+        return None
+    loops = [*stage.loops, *[var for fold in stage.of_kind(Kind.FOLD) for var in fold.detail.loops]]
+    *outer, var = [var for var in dict.fromkeys(loops) if var in used]
+    # Nothing would fetch the first rows of a short loop.
+    while outer and nbytes * typical(var.extent) <= target.l2_bytes * tuning.prefetched_share:
+        nbytes, var = nbytes * typical(var.extent), outer.pop()
+    return Lookahead(var.name, -(-tuning.lookahead_bytes // nbytes), tables)
+
+
+def _vectors(schedule: Schedule) -> set[Var]:
+    folds = [fold.detail for fold in schedule.stage.of_kind(Kind.FOLD)]
+    return {*schedule.lanes, *[fold.loops[-1] for fold in folds if fold.lanes > 1]}
 
 
 def _fetching_ahead(kernel: Kernel, array: Array) -> Kernel:
@@ -53,8 +121,7 @@ def _fetching_ahead(kernel: Kernel, array: Array) -> Kernel:
 
 def _stream(schedule: Schedule, array: Array) -> Value | None:
     """The stage's one load of whole vectors from the array."""
-    folds = [fold.detail for fold in schedule.stage.of_kind(Kind.FOLD)]
-    vectors = {*schedule.lanes, *[fold.loops[-1] for fold in folds if fold.lanes > 1]}
+    vectors = _vectors(schedule)
     loads = [
         load
         for load in schedule.stage.of_kind(Kind.LOAD)
