@@ -177,5 +177,15 @@ def _transpose(schedule: Schedule, vector: Var, target: Target) -> Schedule | No
         if height * itemsize >= SHUFFLE_BYTES:
             is_wide = height <= schedule.fewest_steps(vector) and not vector.is_open
             lanes = {vector: max(height, schedule.lanes[vector])} if is_wide else {}
-            return _with(schedule, {rows: height}, lanes)
+            return _with(_along_source(schedule, rows, vector), {rows: height}, lanes)
     return None
+
+
+def _along_source(schedule: Schedule, rows: Var, vector: Var) -> Schedule:
+    """A narrow copy, such as a panel, takes a few of its source's rows at a time, each in full."""
+    stage = schedule.stage
+    is_narrow = schedule.usual_steps(vector) < schedule.usual_steps(rows)
+    if not is_narrow or not all(x.is_panel or x.role is Role.SCRATCH for x in stage.outputs):
+        return schedule
+    loops = sorted(stage.loops, key=lambda var: var == rows)
+    return replace(schedule, stage=replace(stage, loops=loops))
