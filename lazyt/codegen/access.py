@@ -23,6 +23,8 @@ from lazyt.ir.loops.stages import Array, Kind, Value
 from lazyt.ir.scalar_ops import SCALAR_OPS
 from lazyt.target import LINE, SHUFFLE_BYTES, SHUFFLED_STRIDE
 
+_CLOSE_STRIDES = range(1, SHUFFLED_STRIDE + 1)
+
 
 def memory_element(array: Array) -> str:
     return "i8" if array.dtype.kind == "b" else element_type(array.dtype)
@@ -68,18 +70,21 @@ class Accesses:
         ]
 
     def load(self, load: Value) -> Register:
-        if self.at.stride(load.indices[0]) == 1:
-            for wanted in self.schedule.prefetches.get(load.detail, ()):
-                self.prefetch(wanted, load.indices[0])
+        for wanted in self.schedule.prefetches.get(load.detail, ()):
+            self.prefetch(wanted, load)
         bits = self._load_bits(load)
         return self.b.compare("ne", bits, 0) if load.dtype.kind == "b" else bits
 
-    def prefetch(self, wanted: Prefetch, index: Index) -> None:
-        b, element = self.b, memory_element(wanted.array)
+    def prefetch(self, wanted: Prefetch, load: Value) -> None:
+        """Only whole vectors fetch ahead, and of neighbours in a row, only the first."""
+        b, element, (index,) = self.b, memory_element(wanted.array), load.indices
+        stride = self.at.stride(index) or 0
+        if stride not in _CLOSE_STRIDES or index.constant - 1 in self.neighbours[_family(load)]:
+            return
         distance = self.at.arguments.integer(wanted.distance)
         pointer = b.offset(self.at.pointer(wanted.array, element, index), element, distance)
-        for lane in range(0, self.at.lanes, LINE // wanted.array.dtype.itemsize):
-            b.prefetch(b.offset(pointer, element, lane))
+        for place in range(0, self.at.lanes * stride, LINE // wanted.array.dtype.itemsize):
+            b.prefetch(b.offset(pointer, element, place))
 
     def _load_bits(self, load: Value) -> Register:
         array, (index,), lanes = load.detail, load.indices, self.at.lanes

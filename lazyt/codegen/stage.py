@@ -132,11 +132,11 @@ class _Emitter:
         at, counters, tables = self.at, self.at.counters, self.schedule.lookahead.tables
         at.counters, at.values = counters | self.ahead, {}
         for load in [value for value in values if value.kind == Kind.LOAD and value.sources]:
-            if load.detail in tables and at.stride(load.indices[0]) == 1:
+            if load.detail in tables and at.stride(load.indices[0]):
                 for x in in_order(load.sources):
                     is_check = x.kind == Kind.CHECK
                     at.values[x] = at.values[x.args[0]] if is_check else self.value(x, accesses)
-                accesses.prefetch(Prefetch(load.detail, 0), load.indices[0])
+                accesses.prefetch(Prefetch(load.detail, 0), load)
         at.counters = counters
 
     def batches(self, span: Span, start: Register, stop: Register, steps: int) -> None:

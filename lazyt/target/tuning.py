@@ -126,8 +126,11 @@ class Tuning:
     streamed_row_bytes: int = 1 << 14  # a line that both kinds of store touch is very slow
     prefetched_share: float = 0.25  # of the second-level cache that a tile's input may take
     uncached_share: int = 4  # times that cache, from which fetching an array's rows early repays
-    lookahead_bytes: int = 4096  # of gathered rows that are on their way at once
-    walked_row_bytes: int = 2048  # a column of longer rows is a few streams, which the CPU follows
+    lookahead_bytes: int = 4096  # of short rows that are on their way at once
+    most_lookahead_bytes: int = 32 << 10  # the same, to have a whole step of an outer loop
+    walked_row_bytes: int = 2048  # down longer rows, a fold reads a few long streams
+    short_stream_bytes: int = 4096  # which end before the CPU's prefetcher has got ahead
+    few_streams: int = 4  # of short pieces that take turns, which that prefetcher still follows
 
     # General plans
     typical_size: int = 256  # elements that an axis of varying length is tuned for

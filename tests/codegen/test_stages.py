@@ -105,6 +105,24 @@ def test_a_sum_down_short_rows_fetches_its_next_block(columns, fetches, monkeypa
     np.testing.assert_array_equal(result.numpy(), array.sum(0))
 
 
+@pytest.mark.parametrize(
+    ("program", "fetches"),
+    [
+        (lambda x: x[..., :50] * x[..., 50:], True),
+        (lambda x: x[::2, :, ::2] + x[::2, :, 1::2], False),  # long streams
+        (lambda x: x[:, ::2, ::2] + x[:, 1::2, 1::2], True),
+        (lambda x: x[..., 1:] + 1, False),  # whose gaps are within a line
+        (lambda x: x + 1, False),
+    ],
+)
+def test_short_pieces_of_a_large_array_are_fetched_ahead(program, fetches, monkeypatch):
+    plan_for_cache(monkeypatch, 1 << 17)
+    array, x = data(20, 200, 100)
+    result = program(x)
+    assert ("@llvm.prefetch" in lt.explain(result).llvm_ir()) == fetches
+    np.testing.assert_array_equal(result.numpy(), program(array))
+
+
 GATHERS = {
     "rows": lambda table, ids: table[ids],
     "bags": lambda table, ids: table[ids].sum(1),

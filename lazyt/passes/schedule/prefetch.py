@@ -6,11 +6,13 @@
         y[i, j] = e[i, j] / sum(e[i, r])    would wait for y's cache lines
 
     s[b, j] = sum(x[r, j] for r in block b)     goes down short rows, and fetches block b + 1
+    y[i, j] = x[i, j] for j in 0..128           of wider rows, fetches the start of row i + 8
     y[i, j] = table[ids[i], j]                  fetches the row ids[i + 8]
 
 This needs lanes and boxes, and leaves `Schedule.prefetches` and `Schedule.lookahead`.
 """
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +23,7 @@ from lazyt.ir.loops import Kernel, Lookahead, Prefetch, Schedule, Step, each_ker
 from lazyt.ir.loops.stages import Array, Kind, Role, Value, in_order
 from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs
-from lazyt.target import Target
+from lazyt.target import LINE, SHUFFLED_STRIDE, Target
 
 
 def prefetch(steps: list[Step], target: Target) -> list[Step]:
@@ -35,7 +37,11 @@ def prefetch(steps: list[Step], target: Target) -> list[Step]:
     def fetching_rows(schedule: Schedule) -> Schedule:
         if not (loads := _uncached_vectors(schedule, target)):
             return schedule
-        prefetches = _next_blocks(schedule, loads, target) | schedule.prefetches
+        prefetches = (
+            _next_pieces(schedule, loads, target)
+            | _next_blocks(schedule, loads, target)
+            | schedule.prefetches
+        )
         lookahead = _next_gathered(schedule, loads, target)
         return replace(schedule, prefetches=prefetches, lookahead=lookahead)
 
@@ -44,15 +50,40 @@ def prefetch(steps: list[Step], target: Target) -> list[Step]:
 
 def _uncached_vectors(schedule: Schedule, target: Target) -> list[Value]:
     """The loads that take much of a large array, in whole vectors."""
-    least = target.tuning.uncached_share * target.l2_bytes
+    stage, least = schedule.stage, target.tuning.uncached_share * target.l2_bytes
+    if any(fold.detail.is_product for fold in stage.of_kind(Kind.FOLD)):  # it has no loads to spare
+        return []
     return [
         load
-        for load in schedule.stage.of_kind(Kind.LOAD)
+        for load in stage.of_kind(Kind.LOAD)
         if load.detail.typical_bytes > least
         and load.detail.role is not Role.SCRATCH
         and costs.trips(load.variables) * load.dtype.itemsize > target.l2_bytes
-        and 1 in map(load.indices[0].stride, _vectors(schedule))
+        and any(
+            0 < typical(load.indices[0].stride(var) or 0) <= SHUFFLED_STRIDE
+            for var in _vectors(schedule)
+        )
     ]
+
+
+def _next_pieces(
+    schedule: Schedule, loads: list[Value], target: Target
+) -> dict[Array, list[Prefetch]]:
+    """A crop or a permutation of short rows starts a new stream with each of them."""
+    tuning, found = target.tuning, {}
+    for load in filter(_is_linear, loads):
+        loops, itemsize = _loops_among(load.variables, schedule), load.dtype.itemsize
+        strides = {var: load.indices[0].stride(var) or 0 for var in loops}
+        run = step = min(strides[loops[-1]], SHUFFLED_STRIDE)
+        while loops and strides[loops[-1]] == run:
+            run *= schedule.usual_steps(loops.pop())
+        if not loops or not 0 < step < run <= tuning.short_stream_bytes // itemsize:
+            continue
+        resuming = [k for k, var in enumerate(loops) if abs(strides[var] - run) * itemsize < LINE]
+        if not resuming or costs.trips(loops[resuming[-1] + 1 :]) > tuning.few_streams:
+            var, steps = _lead(loops, run * itemsize, schedule, target)
+            found[load.detail] = [Prefetch(load.detail, steps * strides[var])]
+    return found
 
 
 def _next_blocks(
@@ -62,12 +93,10 @@ def _next_blocks(
     tuning, found, lanes = target.tuning, {}, max(schedule.lanes.values(), default=0)
     for fold in schedule.stage.of_kind(Kind.FOLD):
         down, *others = fold.detail.loops
-        if others or fold.detail.is_product or not lanes:  # a product has no loads to spare
-            continue
         for load in filter(_is_linear, set(loads).intersection(in_order(fold.args))):
             row, itemsize = load.indices[0].stride(down) or 0, load.dtype.itemsize
             block = row * costs.fold_trips(fold)
-            is_short = lanes < row <= tuning.walked_row_bytes // itemsize
+            is_short = 0 < lanes < row <= tuning.walked_row_bytes // itemsize and not others
             if is_short and block * itemsize <= target.l2_bytes * tuning.prefetched_share:
                 found[load.detail] = [Prefetch(load.detail, block)]
     return found
@@ -86,12 +115,29 @@ def _next_gathered(schedule: Schedule, loads: list[Value], target: Target) -> Lo
     nbytes = max(costs.trips(load.variables - used) * load.dtype.itemsize for load in gathers)
     if nbytes > 2 * tuning.lookahead_bytes:  # such a row is a stream
         return None
-    loops = [*stage.loops, *[var for fold in stage.of_kind(Kind.FOLD) for var in fold.detail.loops]]
-    *outer, var = [var for var in dict.fromkeys(loops) if var in used]
-    # Nothing would fetch the first rows of a short loop.
-    while outer and nbytes * typical(var.extent) <= target.l2_bytes * tuning.prefetched_share:
-        nbytes, var = nbytes * typical(var.extent), outer.pop()
-    return Lookahead(var.name, -(-tuning.lookahead_bytes // nbytes), tables)
+    var, steps = _lead(_loops_among(used, schedule), nbytes, schedule, target)
+    return Lookahead(var.name, steps, tables)
+
+
+def _lead(loops: list[Var], nbytes: int, schedule: Schedule, target: Target) -> tuple[Var, int]:
+    """The loop to run ahead in, and by how many steps, if the last one reads `nbytes` in each.
+
+    Nothing fetches a loop's first steps, so a short one leaves this to the loop around it.
+    """
+    (*outer, var), tuning = loops, target.tuning
+    while outer and schedule.usual_steps(var) == typical(var.extent):
+        whole = nbytes * typical(var.extent)
+        if whole > tuning.most_lookahead_bytes:
+            break
+        nbytes, var = whole, outer.pop()
+    return var, -(-tuning.lookahead_bytes // nbytes)
+
+
+def _loops_among(variables: Container[Var], schedule: Schedule) -> list[Var]:
+    """From the outermost in."""
+    folds = reversed(schedule.stage.of_kind(Kind.FOLD))
+    loops = [*schedule.stage.loops, *[var for fold in folds for var in fold.detail.loops]]
+    return [var for var in dict.fromkeys(loops) if var in variables]
 
 
 def _vectors(schedule: Schedule) -> set[Var]:
