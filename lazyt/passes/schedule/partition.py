@@ -196,12 +196,14 @@ class _Nester:
             return replace(loop, spans=[Span(var, inside(terms))])
         is_free = not order and not any(fold.detail.finds_position for fold in folds)
         parts = (is_free and clean_parts(terms, var, self.target)) or [var]
-        # A row of whole vectors needs no mask. Longer loops keep it, to serve any length.
+        # A row of whole vectors needs no mask. A long one keeps it, to serve any length, unless it
+        # would be felt: in much work whose terms are too heavy to peel.
         is_row = not is_open(*[part.extent for part in (var, *parts)]) and bounds == whole(var)
-        is_row = is_row and var.extent <= self.tuning.longest_exact_row
+        is_light = costs.instructions(terms) <= self.tuning.light_terms * len(folds)
+        is_felt = self.is_large and not is_light
+        is_row = is_row and (is_felt or var.extent <= self.tuning.longest_exact_row)
         overlaps = not is_row or any(part.extent % lanes for part in parts)
         has_mask = any(fold.detail.name in ("add", "mul", "dot") for fold in folds)
-        is_light = costs.instructions(terms) <= self.tuning.light_terms * len(folds)
         loop = replace(
             loop,
             spans=[Span(part, inside(_narrowed(terms, var, part))) for part in parts],
