@@ -112,7 +112,9 @@ class Builder:
         return f"define {header} {{\n  {body}\n  ret {result or 'void'}\n}}\n"
 
     def module(self, header: str, result: Register | None = None) -> str:
-        return "\n".join([*self.globals.values(), self.function(header, result)])
+        """With an aligned stack. A vector spilled across two pages can cost half as much again."""
+        aligned = f"{header} alignstack({self.target.vector_bytes})"
+        return "\n".join([*self.globals.values(), self.function(aligned, result)])
 
     def pure(self, type: Type, instruction: str, *operands: Register) -> Register:
         """An instruction that cannot trap, so can run early, and need not run twice."""

@@ -237,3 +237,11 @@ def test_pairs_keep_their_places_whatever_the_order_of_lanes(dtype, length):
     z = pairs[:, 0] + 1j * pairs[:, 1]
     for kind in ("complex64", "complex128"):
         np.testing.assert_array_equal((lt.tensor(z.astype(kind)) * (1 + 2j)).numpy(), z * (1 + 2j))
+
+
+def test_vectors_are_spilled_to_aligned_places():
+    machine, (_, x) = target.named("x86-64-v3"), data(1 << 18)
+    result = sum(function(x) for function in (lt.erf, lt.tanh, lt.exp, lt.log, lt.sigmoid))
+    text = jit.assembly(stage.emit(kernels(result)[-1].schedules[-1], machine).ir, machine)
+    spills = re.findall(r"(\w+)\s+%ymm\d+, -?\d*\(%rsp\)$", text, re.MULTILINE)
+    assert spills and set(spills) <= {"vmovaps", "vmovapd", "vmovdqa"}
