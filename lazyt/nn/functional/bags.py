@@ -2,11 +2,13 @@
 
 from lazyt.core.arguments import site
 from lazyt.core.tensor import Tensor, wrap
+from lazyt.ir import dtypes
 from lazyt.ir.graph import build
-from lazyt.nn.functional.dense import embedding
-from lazyt.ops.factories import arange, ones_like
+from lazyt.nn.functional.dense import embedding, require_table
+from lazyt.ops.factories import arange
 from lazyt.ops.machinery.define import op
-from lazyt.ops.machinery.reducing import require_choice, widened
+from lazyt.ops.machinery.indices import OutOfRangeError, require_index_dtype
+from lazyt.ops.machinery.reducing import require_choice
 
 
 @op(method=False, lowering="kernel")
@@ -28,35 +30,40 @@ def embedding_bag(
     require_choice(name, "mode", mode, ("sum", "mean", "max"), ValueError)
     if (input.ndim, None if offsets is None else offsets.ndim) not in ((1, 1), (2, None)):
         raise ValueError(f"{name}(): expected a matrix of indices, or a vector with offsets")
-    indices = input.flatten()
-    rows = wrap(widened(embedding(indices, weight, padding_idx, max_norm, norm_type)))
+    if not weight.is_floating_point():
+        raise RuntimeError(f"{name}(): the weight must be of floats, not {weight.dtype}")
+    require_table(name, input, weight, padding_idx)
+    wide = dtypes.float32 if weight.dtype in dtypes.HALVES else weight.dtype
     if per_sample_weights is not None:
         if mode != "sum":
             raise NotImplementedError(f"{name}(): per_sample_weights needs mode='sum'")
         if per_sample_weights.shape != input.shape:
             raise ValueError(f"{name}(): per_sample_weights must have the input's size")
-        rows = rows * per_sample_weights.reshape(-1, 1)
+        per_sample_weights = per_sample_weights.to(wide)
+    if max_norm is not None:
+        embedding(input, weight, max_norm=max_norm, norm_type=norm_type)  # shrinks the rows
     if offsets is None and padding_idx is None and input.shape[1]:  # which fuses with the gather
+        rows = embedding(input, weight).to(wide)
+        rows = rows if per_sample_weights is None else rows * per_sample_weights.unsqueeze(2)
         pool = {"sum": Tensor.sum, "mean": Tensor.mean, "max": Tensor.amax}[mode]
-        return pool(rows.view(*input.shape, weight.shape[1]), 1).to(weight.dtype)
+        return pool(rows, 1).to(weight.dtype)
+    from lazyt.runtime.routines.bags import POOL
+
     if offsets is None:
-        count, bags = len(input), arange(len(indices)) // max(input.shape[1], 1)
-    else:
-        count, bags = len(offsets) - bool(include_last_offset), _bags(offsets, len(indices))
-    if padding_idx is not None:
-        bags = bags.where(indices != padding_idx % len(weight), count)
-    pooled = rows.new_zeros(count + 1, weight.shape[1])  # the last bag takes what is left out
-    if mode == "sum":
-        pooled.index_add_(0, bags, rows)
-    else:
-        pooled.index_reduce_(0, bags, rows, "amax" if mode == "max" else mode, include_self=False)
-    return pooled[:count].to(weight.dtype)
-
-
-def _bags(offsets: Tensor, length: int) -> Tensor:
-    """The number of each index's bag."""
-    is_sound = (offsets[:1] == 0).all() & (offsets.diff() >= 0).all() & (offsets <= length).all()
-    error = site(RuntimeError, f"embedding_bag(): offsets must rise from 0 to at most {length}")
-    starts = wrap(build.check(offsets.long()._read(), is_sound._read(), error))
-    marks = starts.new_zeros(length + 1).index_add_(0, starts.clamp(0, length), ones_like(starts))
-    return (marks[:length].cumsum(0) - 1).clamp_min(0)
+        offsets, include_last_offset = arange(len(input)) * input.shape[1], False
+    require_index_dtype(name, offsets)
+    if include_last_offset and not len(offsets):
+        raise RuntimeError(f"{name}(): include_last_offset needs at least one offset")
+    inputs = [weight._read(), *[build.cast(x._read(), dtypes.int64) for x in (input, offsets)]]
+    inputs += [] if per_sample_weights is None else [per_sample_weights._read()]
+    (count, width), has_end = weight.shape, bool(include_last_offset)
+    skipped = -1 if padding_idx is None else padding_idx + count * (padding_idx < 0)
+    options = weight.dtype.name, mode, skipped, has_end
+    error = site(
+        OutOfRangeError,
+        f"{name}(): an index is out of bounds for {count} rows, "
+        f"or the offsets do not rise from 0 to at most {input.numel()}",
+    )
+    result = (len(offsets) - has_end, width), wide
+    [pooled] = build.call(name, POOL, inputs, [result], options, error)
+    return wrap(build.cast(pooled, weight.dtype))

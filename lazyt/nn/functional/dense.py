@@ -60,12 +60,8 @@ def embedding(
     sparse: bool = False,
 ) -> Tensor:
     """The rows of `weight` at `input`. With `max_norm`, they are first shrunk to it, in place."""
-    if weight.ndim != 2:
-        raise RuntimeError(f"embedding(): 'weight' must be 2-D, not of size {list(weight.shape)}")
-    require_choice("embedding", "the indices' dtype", input.dtype, (dtypes.int64, dtypes.int32))
+    require_table("embedding", input, weight, padding_idx)
     count, width = weight.shape
-    if padding_idx and not -count <= padding_idx < count:
-        raise AssertionError(f"embedding(): padding_idx {padding_idx} is not among {count} rows")
     rows = checked("embedding", input._read(), 0, count, trailing=1)
     shape, places = (*input.shape, width), (rows, input.ndim)
     result = build.gather(weight._read(), shape, places)
@@ -77,6 +73,14 @@ def embedding(
         result = build.cast(shrunk, weight.dtype)
         weight._write(build.scatter(weight._read(), result, places))
     return wrap(result)
+
+
+def require_table(name: str, input: Tensor, weight: Tensor, padding_idx: int | None) -> None:
+    if weight.ndim != 2:
+        raise RuntimeError(f"{name}(): 'weight' must be 2-D, not of size {list(weight.shape)}")
+    require_choice(name, "the indices' dtype", input.dtype, (dtypes.int64, dtypes.int32))
+    if padding_idx and not -len(weight) <= padding_idx < len(weight):
+        raise AssertionError(f"{name}(): padding_idx {padding_idx} is not among {len(weight)} rows")
 
 
 @op(method=False)

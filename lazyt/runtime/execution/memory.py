@@ -105,11 +105,11 @@ class Memory:
     _block: _Block | None  # None if borrowed
     _keep_alive: object
 
-    def array(self, shape: Sequence[int], dtype: Any) -> np.ndarray:
-        """A row-major view, which keeps the bytes alive. `dtype` is NumPy's."""
-        array = np.ndarray(shape, dtype, self.window())
-        if array.nbytes > self.nbytes:
-            raise TypeError(f"a buffer of {self.nbytes} bytes is too small for {array.nbytes}")
+    def array(self, shape: Sequence[int], dtype: Any, start: int = 0) -> np.ndarray:
+        """A row-major view from byte `start`, which keeps the bytes alive. `dtype` is NumPy's."""
+        array = np.ndarray(shape, dtype, self.window(), start)
+        if (stop := start + array.nbytes) > self.nbytes:
+            raise TypeError(f"a buffer of {self.nbytes} bytes is too small for {stop}")
         return array
 
     def window(self) -> Any:

@@ -198,14 +198,11 @@ def _linked(launches: Sequence[Launch], loaded: dict[str, Function]) -> Any:
 
 
 def _call(call: RoutineCall, node: Node, memories: list[Memory], words: Sequence[int]) -> None:
-    def view(number: int, shape: graph.Shape, dtype: Any, offset: int) -> np.ndarray:
-        whole = memories[number].array((memories[number].nbytes,), np.uint8)  # so NumPy checks
-        return np.ndarray(shape, dtype.numpy, whole, offset)
-
     op: Any = node.op
     places = zip(node.inputs, call.inputs, strict=True)
-    inputs = [view(number, x.op.shape, x.op.dtype, words[at]) for x, (number, at) in places]
-    outputs = [view(call.output, *result) for result in op.results]
+    inputs = [memories[k].array(x.op.shape, x.op.dtype.numpy, words[at]) for x, (k, at) in places]
+    whole = memories[call.output]
+    outputs = [whole.array(shape, dtype.numpy, start) for shape, dtype, start in op.results]
     try:
         if isinstance(op.function, Native):
             COUNTERS.library_calls += op.function.is_library
