@@ -5,7 +5,7 @@ from math import inf
 from lazyt.core.arguments import as_int
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir.dtypes import DType
-from lazyt.ir.graph import Band, Node, build
+from lazyt.ir.graph import Node, build
 from lazyt.ir.graph.build import apply
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.promotion import float_dtype
@@ -60,21 +60,14 @@ def _rows(name: str, input: Tensor, dim: int, dtype: DType | None) -> tuple[Node
     return widened(input, dtype), over, dtype
 
 
-def powers_and_scale(
-    x: Node, over: Reduction, zero_if_masked: bool = False, band: Band | None = None
-) -> tuple[Node, Node]:
+def powers_and_scale(x: Node, over: Reduction, zero_if_masked: bool = False) -> tuple[Node, Node]:
     """Their product is the softmax. A row of -inf gives NaN, or zeros if `zero_if_masked`."""
-
-    def combined(name: str, terms: Node) -> Node:
-        total = over.combine(name, terms)
-        return build.changed(total, band=band) if band else total
-
-    largest = combined("max", x)
+    largest = over.combine("max", x)
     if zero_if_masked:
         masked = apply("eq", largest, build.literal(-inf, x.dtype))
         largest = replace_where(masked, 0, largest)
     powers = apply("exp", apply("sub", x, over.spread(largest)))
-    scale = apply("div", build.literal(1, x.dtype), combined("add", powers))
+    scale = apply("div", build.literal(1, x.dtype), over.combine("add", powers))
     if zero_if_masked:
         scale = replace_where(masked, 0, scale)
     return powers, over.spread(scale)

@@ -15,6 +15,15 @@ def exp(x: Value) -> Value:
     return scale(polynomial(_reduce(x, n.value), (1, 1, *EXP[x.width])), n)
 
 
+def decay(x: Value) -> Value:
+    """exp(x) for x <= 0, in fewer steps. Its error is small beside 1, and it has no subnormals."""
+    bias = format_of(x).bias
+    x = at_least(x, -bias * math.log(2))  # where the power of two is 0
+    n = nearest(x, LOG2_E, bias)
+    r = fma(n.value, -math.log(2), x) if x.target.has_fma else _reduce(x, n.value)
+    return polynomial(r, (1, 1, *EXP[x.width])) * n.power_of_two()
+
+
 def exp2(x: Value) -> Value:
     x = clamp_exponent(x, 1)
     n = exponent_near(x, 1)

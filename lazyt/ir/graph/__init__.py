@@ -317,16 +317,6 @@ class Gather(Op):
     axes: tuple[int | None, ...]
 
 
-class Band(NamedTuple):
-    """Says which terms of a reduction over one axis may be left out, as they change nothing.
-
-    At step i of the input's `axis`, they are those from `(i + 1) * width` on.
-    """
-
-    axis: int
-    width: int
-
-
 class Reduce(Op):
     """Combines `axes` away with add, mul, max or min; or, over one axis, argmax or argmin.
 
@@ -336,7 +326,6 @@ class Reduce(Op):
     name: str
     axes: Axes
     order: Order | None = None  # once `fix_order` has chosen it, if it matters
-    band: Band | None = None
 
 
 class Scan(Op):
@@ -355,7 +344,6 @@ class Contract(Op):
 
     axes: Axes
     order: Order | None = None
-    band: Band | None = None
 
 
 class TopK(Op):

@@ -250,11 +250,11 @@ def contract(a: Node, b: Node, axes: Sequence[int], order: Order | None = None) 
     return node(graph.Contract(shape, a.dtype, axes, order), a, b)
 
 
-def changed(reduction: Node, **fields: Any) -> Node:
-    """A Reduce or a Contract, with another `order` or `band`."""
+def with_order(reduction: Node, order: Order | None) -> Node:
+    """A Reduce or a Contract that adds its terms in this order."""
     op: Any = reduction.op
-    values = {field.name: getattr(op, field.name) for field in dataclasses.fields(op)} | fields
-    return node(type(op)(*values.values()), *reduction.inputs)
+    values = {field.name: getattr(op, field.name) for field in dataclasses.fields(op)}
+    return node(type(op)(*(values | {"order": order}).values()), *reduction.inputs)
 
 
 def top_k(x: Node, k: int, largest: bool) -> Node:

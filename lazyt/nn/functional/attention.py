@@ -1,12 +1,14 @@
-"""Attention. Tiling keeps a few rows of scores in the cache, from one product to the next."""
+"""Attention: a formula that fuses or, for many queries and keys, an online softmax."""
 
 from math import inf, sqrt
 
+from lazyt.codegen.routines import QUERIES, TILE
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
-from lazyt.ir.graph import Axes, Band, Node, build
+from lazyt.ir.graph import Axes, Node, build
 from lazyt.ir.graph.build import apply, const, literal
 from lazyt.nn.functional.dense import fitting
+from lazyt.ops.copying import without_repeats
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import (
@@ -22,12 +24,11 @@ from lazyt.ops.products import common_dtype, matrix_product
 from lazyt.ops.softmax import powers_and_scale
 
 ATTENTION = "scaled_dot_product_attention"
-# Long causal attention takes its rows in blocks, each with only the keys that it can see.
-_BLOCK, _FEWEST_FOR_BLOCKS = 64, 512
-_FEWEST_FOR_PANELS = 1024  # keys, which are then packed once for all the rows
+# For each head, from which an online softmax repays turning the queries and the result.
+_MANY_SCORES, _MANY_CAUSAL_SCORES = 192 * 192, 128 * 128
 
 
-@op(method=False)
+@op(method=False, lowering="fuses; kernel for long sequences")
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
@@ -43,7 +44,8 @@ def scaled_dot_product_attention(
     if not 0 <= dropout_p <= 1:
         raise RuntimeError(f"{ATTENTION}(): dropout_p must be in [0, 1], but got {dropout_p}")
     if not dropout_p:
-        result = _attention(query, key, value, attn_mask, is_causal, scale, enable_gqa)
+        attend = _by_blocks if _is_long(query, key, value, is_causal) else _attention
+        result = attend(query, key, value, attn_mask, is_causal, scale, enable_gqa)
         return wrap(result, _result_order(query, key, value, attn_mask, enable_gqa))
     from lazyt.ops.random import rand  # which inference need not load
 
@@ -82,50 +84,46 @@ def _attention(
     q, k, v = _operands(query, key, value, enable_gqa)
     if is_causal and mask is None and 0 < q.shape[-2] < k.shape[-2]:  # no row sees the others
         k, v = (build.slice_axis(x, len(x.shape) - 2, 0, q.shape[-2]) for x in (k, v))
-    keys = k.shape[-2]
-    is_long = mask is None and min(q.shape[-2], keys) >= _FEWEST_FOR_BLOCKS
-    if is_long and keys >= _FEWEST_FOR_PANELS:
-        k, v = _in_whole_blocks(k), _in_whole_blocks(v)
-    if is_long and is_causal:
-        return build.cast(_by_blocks(q, k, v, scale, keys), query.dtype)
-    scores = _masked(_only_first(keys, _scores(q, k, scale)), mask, is_causal, query.dtype)
+    scores = _masked(_scores(q, k, scale), mask, is_causal, query.dtype)
     over = reduction(ATTENTION, scores.shape, -1)
     powers, norm = powers_and_scale(scores, over, mask is not None)
     total = matrix_product(ATTENTION, powers, v)
     return build.cast(apply("mul", total, norm) if over.length else total, query.dtype)
 
 
-def _in_whole_blocks(x: Node) -> Node:
-    """With rows of zeros added."""
-    widths = [*[(0, 0)] * len(x.shape[:-2]), (0, -x.shape[-2] % _BLOCK), (0, 0)]
-    return build.pad(x, widths, "constant", literal(0, x.dtype)) if x.shape[-2] % _BLOCK else x
+def _is_long(query: Tensor, key: Tensor, value: Tensor, is_causal: bool) -> bool:
+    q, k, v = query._layout, key._layout, value._layout
+    if min(len(q.shape), len(k.shape), len(v.shape)) < 2 or not (q.numel and k.numel and v.numel):
+        return False
+    (rows, width), (keys, columns) = q.shape[-2:], v.shape[-2:]
+    has_room = min(rows, keys) >= QUERIES and min(width, columns) >= TILE
+    return has_room and rows * keys >= (_MANY_CAUSAL_SCORES if is_causal else _MANY_SCORES)
 
 
-def _only_first(keys: int, scores: Node) -> Node:
-    if keys == scores.shape[-1]:
-        return scores
-    is_added = apply("le", build.extent(keys), build.iota(scores.shape[-1]))
-    return replace_where(is_added, -inf, scores)
+def _by_blocks(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    is_causal: bool,
+    scale: float | None,
+    enable_gqa: bool,
+) -> Node:
+    from lazyt.runtime.routines.attention import ATTEND
 
-
-def _by_blocks(q: Node, k: Node, v: Node, scale: float | None, keys: int) -> Node:
-    *batch, rows, width = q.shape
-    blocks = -(-rows // _BLOCK)
-    q = _in_whole_blocks(q)
-    k, v = (build.reshape(x, (*x.shape[:-2], 1, *x.shape[-2:])) for x in (k, v))
-    scores = _scores(build.reshape(q, (*batch, blocks, _BLOCK, width)), k, scale)
-    scores = _only_first(keys, scores) if rows > keys else scores
-    is_later = apply("lt", build.iota(blocks, _BLOCK, 1), build.iota(k.shape[-2]))
-    over = reduction(ATTENTION, scores.shape, -1)
-    band = Band(len(scores.shape) - 3, _BLOCK)
-    powers, norm = powers_and_scale(replace_where(is_later, -inf, scores), over, band=band)
-    # What follows the product goes with the final slice, and so would need all the powers stored.
-    is_sliced = rows % _BLOCK
-    product = matrix_product(ATTENTION, apply("mul", powers, norm) if is_sliced else powers, v)
-    product = build.changed(product, band=Band(len(product.shape) - 3, _BLOCK))
-    total = product if is_sliced else apply("mul", product, norm)
-    total = build.reshape(total, (*total.shape[:-3], blocks * _BLOCK, total.shape[-1]))
-    return build.slice_axis(total, len(total.shape) - 2, 0, rows)
+    # The plain formula checks the arguments, and gives the result's shape.
+    shape = _attention(query, key, value, mask, is_causal, scale, enable_gqa).shape
+    inputs = [widened(x) for x in (query, key, value)]
+    dtype = inputs[0].dtype
+    if mask is not None:
+        mask = without_repeats(mask)
+        rows = mask.shape[-2] if mask.ndim > 1 else 1
+        turned = mask.expand(*mask.shape[:-2], rows, key.shape[-2]).mT._read()
+        inputs.append(turned if mask.dtype is dtypes.bool_ else build.cast(turned, dtype))
+    inputs = [build.reshape(x, (1,) * (len(shape) - len(x.shape)) + x.shape) for x in inputs]
+    options = float(_scale(query.shape[-1], scale)), bool(is_causal)
+    [result] = build.call(ATTENTION, ATTEND, inputs, [(shape, dtype)], options)
+    return build.cast(result, query.dtype)
 
 
 def _operands(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) -> list[Node]:
@@ -154,9 +152,11 @@ def _share_heads(x: Node, heads: int) -> Node:
 
 def _scores(q: Node, k: Node, scale: float | None) -> Node:
     product = matrix_product(ATTENTION, q, move_axis(k, len(k.shape) - 1, len(k.shape) - 2))
-    return apply(
-        "mul", product, const(1 / sqrt(q.shape[-1] or 1) if scale is None else scale, q.dtype)
-    )
+    return apply("mul", product, const(_scale(q.shape[-1], scale), q.dtype))
+
+
+def _scale(width: int, given: float | None) -> float:
+    return 1 / sqrt(width or 1) if given is None else given
 
 
 def _masked(scores: Node, mask: Tensor | None, is_causal: bool, dtype: dtypes.DType) -> Node:

@@ -135,10 +135,7 @@ def _folded(
     fold = Fold(name, tuple(loops), order=op.order and op.order.over([v.extent for v in loops]))
     if fold.finds_position:
         args.append(Value(Kind.INDEX, dtypes.int64, (), [loops[0].index]))
-    start, stop = whole(loops[0])
-    if op.band:
-        stop = ((full[op.band.axis] + 1) * op.band.width).clamp(loops[0].extent)
-    return Value(Kind.FOLD, node.dtype, args, (start, stop), fold)
+    return Value(Kind.FOLD, node.dtype, args, whole(loops[0]), fold)
 
 
 # These nodes cannot give one element on demand. Each is a stage, which its function fills in.

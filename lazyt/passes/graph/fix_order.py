@@ -29,7 +29,7 @@ def fix_order(roots: list[Node], target: Target) -> list[Node]:
             return node
         is_inexact = op.dtype.kind in "fc"
         if isinstance(op, graph.Contract) and is_inexact:
-            return build.changed(node, order=_of_product(node, op, target))
+            return build.with_order(node, _of_product(node, op, target))
         if not isinstance(op, graph.Reduce) or op.name.startswith("arg"):
             return node
         if is_inexact and op.name == "add" and (far := _far_axes(node.inputs[0], op, target)):
@@ -37,7 +37,7 @@ def fix_order(roots: list[Node], target: Target) -> list[Node]:
             near = [axis - sum(k < axis for k in far) for axis in op.axes if axis not in far]
             return ordered(build.reduce("add", first, near))
         if is_inexact and op.name in ("add", "mul"):
-            return build.changed(node, order=_of_sum(node.inputs[0], op, target))
+            return build.with_order(node, _of_sum(node.inputs[0], op, target))
         return _along_memory(node, op)
 
     return graph.rewrite(roots, ordered)

@@ -84,7 +84,7 @@ def _packed(node: Node, target: Target) -> Node:
     has_few_rows = is_general or rows <= tuning.most_rows_for_kept_panels
     # Tiles of a few filters each would all have to turn the same part of the image.
     has_many_filters = axes.summed[1:] and 2 * _size(b) * b.dtype.itemsize > target.l2_bytes
-    if (has_few_rows or has_many_filters) and not op.band and _is_weight(b, axes, target):
+    if (has_few_rows or has_many_filters) and _is_weight(b, axes, target):
         source, address = _addressed(b)
         panel = _weight_panel_bytes(columns * b.dtype.itemsize, target)
         recipe = f"{(address - address.constant).key} {b.dtype.name} {axes.columns} {panel}"
@@ -177,7 +177,6 @@ def _by_whole_panels(
     order = [axis, *[each + (each > axis) for each in axes.summed], axis + 1]
     panels = _pack(panels, order, False, keepsake)
     product = build.contract(a, build.reshape(panels, b.shape), op.axes, op.order)
-    product = build.changed(product, band=op.band)
     return build.slice_axis(product, axis - sum(each < axis for each in op.axes), 0, columns)
 
 
