@@ -1,4 +1,4 @@
-"""Attention by an online softmax. An item is a run of QUERIES rows of one head.
+"""Attention by an online softmax. An item is a run of QUERIES rows of a head, and any left over.
 
 Each lane has a query of its own. So keys and values are read as they lie, a number at a time, and
 no maximum or sum runs across a vector. When a block of keys raises a query's largest score, what
@@ -29,14 +29,16 @@ def attend(
     """
     rows, keys, width, columns = (code.argument() for _ in range(4))
     scale, result, starts = code.array(element)[0], code.array(element), code.array("i64")
-    operands = [code.array(each) for each in [element] * 3 + [mask] * bool(mask) if each]
-    runs = (rows + (QUERIES - 1)) / QUERIES
+    operands = [code.array(each) for each in (element, element, element, mask) if each]
+    runs = rows / QUERIES
     with code.each(code.start, code.stop) as item:
         head = item / runs
         query, key, value, *masks = [
             x + starts[head * len(operands) + k] for k, x in enumerate(operands)
         ]
-        run = _Run(code, element, (item - head * runs) * QUERIES, rows, width, columns)
+        top = (item - head * runs) * QUERIES
+        stop = where(top + 2 * QUERIES > rows, rows, top + QUERIES)
+        run = _Run(code, element, top, stop, width, columns)
         with run.groups() as group:
             run.begin(group, query, scale)
         with code.each(0, keys, step=KEYS) as first, run.groups() as group:
@@ -69,20 +71,20 @@ class _Group(NamedTuple):
 
 class _Run:
     def __init__(
-        self, code: Code, element: str, top: Value, rows: Value, width: Value, columns: Value
+        self, code: Code, element: str, top: Value, stop: Value, width: Value, columns: Value
     ) -> None:
-        self.code, self.top, self.rows, self.width, self.columns = code, top, rows, width, columns
+        self.code, self.top, self.stop, self.width, self.columns = code, top, stop, width, columns
         # A tile fills three quarters of the registers.
         self.lanes = code.target.registers // 8 * code.target.vector_bytes * 8 // BITS[element]
         self.scores, self.zeros = code.scratch(element), code.number(0, element, self.lanes)
 
     @contextmanager
     def groups(self) -> Iterator[_Group]:
-        """The last one backs up, to end where the rows end."""
+        """The last one backs up, to end where the run ends."""
         lanes, height = self.lanes, self.width + self.columns + (2 + TILE)
-        with self.code.each(0, at_most(self.rows - self.top, QUERIES), step=lanes) as first:
+        with self.code.each(0, self.stop - self.top, step=lanes) as first:
             own = self.scores + KEYS * lanes + first * height
-            top, queries = at_most(self.top + first, self.rows - lanes), own + 2 * lanes
+            top, queries = at_most(self.top + first, self.stop - lanes), own + 2 * lanes
             yield _Group(top, own, own + lanes, queries, queries + self.width * lanes)
 
     def row(self, array: Array, number: Value | int = 0) -> Value:

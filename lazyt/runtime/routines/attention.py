@@ -23,9 +23,9 @@ def _attend(query: np.ndarray, key: np.ndarray, value: np.ndarray, *others: Any)
     starts = _starts(result.shape[:-2], *[x.shape for x in operands])
     masking = (number_of(mask[0]), mask[0].shape[-1] > 1) if mask else (None, False)
     routine = "attention.attend", number_of(query), is_causal, *masking
-    items = prod(batch) * -(-rows // QUERIES)
+    items = prod(batch) * (rows // QUERIES)
     over = tiling(items, items * keys * (width + columns) * 4)
-    scratch = (KEYS + width + columns + TILE + 2) * QUERIES * result.itemsize
+    scratch = (KEYS + width + columns + TILE + 2) * 2 * QUERIES * result.itemsize
     sizes, factor = (rows, keys, width, columns), np.array(scale, result.dtype)
     run(routine, over, *sizes, factor, result, starts, *operands, scratch=scratch)
 
