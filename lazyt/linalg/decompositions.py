@@ -8,7 +8,6 @@ from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir.graph import build
 from lazyt.ops.machinery.define import named_result, op
 from lazyt.ops.machinery.lapack import (
-    BY_DTYPE,
     by_dtype,
     column_major,
     lapack,
@@ -21,14 +20,17 @@ from lazyt.ops.machinery.reducing import require_choice
 from lazyt.runtime.routines import numpy_lapack
 
 
-@op(method=False, out=True, lowering=BY_DTYPE)
+@op(method=False, out=True, lowering="kernel; library if complex")
 def cholesky(input: Tensor, *, upper: bool = False) -> Tensor:
     """The lower triangular L with L @ L.mH == input; or, if `upper`, L.mH."""
     from lazyt.runtime.routines.matrices import TRANSPOSED_CHOLESKY
 
     name, failure = "linalg.cholesky", "the input is not positive-definite"
     a = matrices(name, input, square=True)
-    routine, lower = by_dtype(TRANSPOSED_CHOLESKY, a), transposed(a) if upper else a
+    routine = (
+        by_dtype(TRANSPOSED_CHOLESKY, a) if a.dtype.kind == "f" else TRANSPOSED_CHOLESKY.meaning
+    )
+    lower = transposed(a) if upper else a
     [factor] = lapack(name, routine, [lower], [(a.shape, a.dtype)], failure=failure)
     return column_major(factor) if upper else wrap(factor).mT
 

@@ -1,5 +1,6 @@
 """Triangular and overdetermined systems of equations."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -13,21 +14,36 @@ from lazyt.ops.machinery.lapack import BY_DTYPE, matrices, solved
 from lazyt.ops.machinery.reducing import broadcast, require_choice
 from lazyt.ops.products import common_dtype
 
+_FEW_SIDES = 12  # for each matrix; more repay copying it into strips
+
 
 @op(method=False, out=True, lowering=BY_DTYPE)
 def solve_triangular(
     A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
 ) -> Tensor:
     """`solve`, reading only one triangle of A; and if `unitriangular`, not its diagonal."""
-    from lazyt.runtime.routines.matrices import TRANSPOSED_SUBSTITUTIONS
+    from lazyt.runtime.routines.matrices import (
+        FEW_SUBSTITUTIONS,
+        LARGEST_SMALL,
+        TRANSPOSED_SUBSTITUTIONS,
+    )
 
     name = "linalg.solve_triangular"
     matrices(name, A, square=True), matrices(name, B), common_dtype(name, A, B)
     if B.shape[-2 if left else -1] != A.shape[-1]:
         raise RuntimeError(f"{name}(): incompatible sizes {list(A.shape)} and {list(B.shape)}")
-    # Reversing the order of the unknowns makes a lower triangle an upper one.
-    backwards = [] if bool(upper) == bool(left) else [-1]
     a, sides = (A, B.mT) if left else (A.mT, B)
+    is_upper = bool(upper) == bool(left)
+    count = prod(sides.shape[:-1]) if prod(a.shape[:-2]) == 1 else sides.shape[-2]
+    if count <= _FEW_SIDES and a.shape[-1] > LARGEST_SMALL:
+        is_turned = a.stride(-2) < a.stride(-1)
+        operands = (a.mT if is_turned else a)._read(), sides._read()
+        x = wrap(
+            solved(name, FEW_SUBSTITUTIONS, *operands, is_upper, bool(unitriangular), is_turned)
+        )
+        return x.mT if left else x
+    # Reversing the order of the unknowns makes a lower triangle an upper one.
+    backwards = [] if is_upper else [-1]
     a = a.flip(-2, -1) if backwards else a
     if unitriangular:
         a = a.masked_fill(eye(A.shape[-1], dtype=dtypes.bool_), 1)

@@ -9,13 +9,18 @@ import lazyt as lt
 from lazyt.runtime.execution.memory import guard_pages
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def normal(rng, shape, dtype):
+    real = rng.standard_normal(shape)
+    return (real + 1j * rng.standard_normal(shape) if "complex" in dtype else real).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 7, 16])
 def test_they_agree_with_lapack_and_call_no_library(size, dtype):
     rng, before = np.random.default_rng(size), lt.stats().library_calls
-    tolerance = {"rtol": 1e-6 if dtype == "float32" else 1e-9, "strict": True}
+    tolerance = {"rtol": 1e-6 if dtype in ("float32", "complex64") else 1e-9, "strict": True}
     for batch in [(), (0,), (3,), (2, 1001 // size)]:
-        a, b = (rng.standard_normal(s).astype(dtype) for s in [(*batch, size, size), (size, 2)])
+        a, b = (normal(rng, shape, dtype) for shape in [(*batch, size, size), (size, 2)])
         with guard_pages("after"):
             x, y = lt.tensor(a), lt.tensor(b)
             pairs = [
@@ -80,6 +85,18 @@ def test_a_matrix_without_an_answer_is_reported(size):
             lt.linalg.cholesky(a).realize()
 
 
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
+def test_small_complex_matrices_of_any_scale(scale):
+    a = normal(np.random.default_rng(0), (9, 3, 3), "complex128") * scale
+    np.testing.assert_allclose(lt.linalg.inv(lt.tensor(a)).numpy(), np.linalg.inv(a), rtol=1e-12)
+    found = [each.numpy() for each in lt.linalg.slogdet(lt.tensor(a))]
+    np.testing.assert_allclose(found, np.linalg.slogdet(a), rtol=1e-12)
+    a[7, 2] = a[7, 0]
+    assert lt.linalg.slogdet(lt.tensor(a)).logabsdet[7].item() == -np.inf
+    with pytest.raises(lt.linalg.LinAlgError, match="singular"):
+        lt.linalg.inv(lt.tensor(a)).realize()
+
+
 def test_pivoting_inverts_every_permutation():
     matrices = np.eye(4)[list(itertools.permutations(range(4)))]
     np.testing.assert_array_equal(lt.linalg.inv(lt.tensor(matrices)).numpy(), matrices.mT)
@@ -101,13 +118,25 @@ def test_one_singular_matrix_is_reported(bad, place):
 
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])
 @pytest.mark.parametrize(("upper", "left", "unit"), [*itertools.product([0, 1], repeat=3)])
-def test_substitution_reads_one_triangle(upper, left, unit, dtype):
+@pytest.mark.parametrize(("size", "sides"), [(45, 45), (45, 3), (17, 1), (5, 2)])
+def test_substitution_reads_one_triangle(size, sides, upper, left, unit, dtype):
     rng = np.random.default_rng(0)
-    a, b = (rng.standard_normal((2, 45, 45)) / 9 + np.eye(45) for _ in range(2))
-    a, b = a.astype(dtype), b.astype(dtype)
-    is_read = np.tri(45, k=-unit, dtype=bool)
+    a = normal(rng, (2, size, size), dtype) / 9 + np.eye(size)
+    b = normal(rng, (2, size, sides) if left else (2, sides, size), dtype) / 9
+    is_read = np.tri(size, k=-unit, dtype=bool)
     is_read = is_read.T if upper else is_read
-    operands = lt.tensor(np.where(is_read, a, np.nan)), lt.tensor(b)
-    x = lt.linalg.solve_triangular(*operands, upper=upper, left=left, unitriangular=unit).numpy()
-    a = np.where(is_read, a, np.eye(45))
-    np.testing.assert_allclose(a @ x if left else x @ a, b, atol=1e-13)
+    form = {"upper": upper, "left": left, "unitriangular": unit}
+    with guard_pages("after"):
+        by_rows = lt.tensor(np.where(is_read, a, np.nan))
+        layouts = by_rows, by_rows.mT.contiguous().mT
+        found = [lt.linalg.solve_triangular(x, lt.tensor(b), **form).numpy() for x in layouts]
+    a = np.where(is_read, a, np.eye(size))
+    for x in found:
+        np.testing.assert_allclose(a @ x if left else x @ a, b, atol=1e-13)
+
+
+@pytest.mark.parametrize("upper", [False, True])
+def test_one_right_side_needs_no_copy_of_its_triangle(upper):
+    a, b = lt.eye(200).realize(), lt.ones(200, 1).realize()
+    for matrix in (a, a.T):
+        assert lt.explain(lt.linalg.solve_triangular(matrix, b, upper=upper)).temp_bytes < 4096

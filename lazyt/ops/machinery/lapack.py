@@ -15,7 +15,7 @@ from lazyt.ops.machinery.reducing import broadcast, move_axis
 from lazyt.runtime.routines import numpy_lapack
 
 LAPACK_DTYPES = (dtypes.float32, dtypes.float64, dtypes.complex64, dtypes.complex128)
-BY_DTYPE = "kernel; library if complex"
+BY_DTYPE = "kernel; library if complex and large"
 SINGULAR = "the input matrix is singular"
 NOT_CONVERGED = "the algorithm failed to converge: the matrix is ill-conditioned or not finite"
 
@@ -51,11 +51,14 @@ def lapack(
 
 def by_dtype(routine: Any, *operands: Node) -> Any:
     """One of `routines.matrices`; or for what it cannot take, the same by LAPACK."""
-    is_plain = operands[0].dtype.kind == "f" and all(0 not in x.shape[-2:] for x in operands)
-    return routine if is_plain else routine.meaning
+    from lazyt.runtime.routines.matrices import LARGEST_SMALL
+
+    sides = [n for x in operands for n in x.shape[-2:]]
+    fits = 0 not in sides and (operands[0].dtype.kind == "f" or max(sides) <= LARGEST_SMALL)
+    return routine if fits else routine.meaning
 
 
-def solved(name: str, routine: Any, a: Node, sides: Node) -> Node:
+def solved(name: str, routine: Any, a: Node, sides: Node, *options: Any) -> Node:
     """The solutions for right sides that are given as rows. The batches broadcast."""
     batch = broadcast(name, a.shape[:-2], sides.shape[:-2])
     shape = batch + sides.shape[-2:]
@@ -65,7 +68,7 @@ def solved(name: str, routine: Any, a: Node, sides: Node) -> Node:
     else:
         a, sides = (build.expand(each, batch + each.shape[-2:]) for each in (a, sides))
     results = [(sides.shape, a.dtype)]
-    [x] = lapack(name, by_dtype(routine, a, sides), [a, sides], results, failure=SINGULAR)
+    [x] = lapack(name, by_dtype(routine, a, sides), [a, sides], results, options, SINGULAR)
     return build.reshape(x, shape)
 
 

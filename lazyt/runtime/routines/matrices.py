@@ -1,4 +1,4 @@
-"""Elimination on batches of float32 or float64 matrices, which have rows and columns.
+"""Elimination on batches of matrices, which have rows and columns. Only small ones may be complex.
 
 NumPy's LAPACK takes two to six times as long, whether on many small matrices or on one large one.
 """
@@ -22,8 +22,15 @@ _STRIP_BYTES = 1 << 22  # of the matrices that are eliminated together
 def _in_lanes(routine: Routine, a: np.ndarray, columns: int, *others: np.ndarray | int) -> None:
     size = a.shape[-1]
     count, elements = prod(a.shape[:-2]), size * (size + columns)
-    over = tiling(count, count * elements * (size + 4), LANES)
-    run(routine, over, size, a, *others, scratch=8 * LANES * elements)
+    over, (write, *options) = tiling(count, count * elements * (size + 4), LANES), routine
+    run(
+        (write, number_of(a.real), a.dtype.kind == "c", *options),
+        over,
+        size,
+        a,
+        *others,
+        scratch=8 * LANES * elements,
+    )
 
 
 class _Strips:
@@ -66,11 +73,11 @@ def _in_strips(columns: int, *batches: np.ndarray) -> Iterator[tuple[_Strips, li
 
 
 def _pivots(a: np.ndarray) -> np.ndarray:
-    """Along a new first axis, float64 numbers whose product is the determinant."""
+    """Along a new first axis, wide numbers whose product is the determinant."""
     size = a.shape[-1]
-    pivots = np.empty((size, *a.shape[:-2]))
+    pivots = np.empty((size, *a.shape[:-2]), np.result_type(a, float))
     if size <= LARGEST_SMALL:
-        _in_lanes(("small_matrices.pivots", number_of(a)), a, 0, pivots, pivots.size // size)
+        _in_lanes(("small_matrices.pivots",), a, 0, pivots, pivots.size // size)
         return pivots
     k = np.arange(size)
     for strips, [part] in _in_strips(0, a, pivots.reshape(size, 1, -1).T):
@@ -96,7 +103,7 @@ def _solve(a: np.ndarray, *sides_and_result: np.ndarray, is_upper: bool = False)
     *sides, result = sides_and_result
     columns = result.shape[-2]
     if max(result.shape[-2:]) <= LARGEST_SMALL:
-        routine = "small_matrices.solution", number_of(a), not sides, is_upper
+        routine = "small_matrices.solution", not sides, is_upper
         return _in_lanes(routine, a, columns, columns, result, *sides)
     for strips, [part, *given] in _in_strips(columns, a, result, *sides):
         strips.run(("large_matrices.load_sides", not sides), strips.sides, columns, *given)
@@ -107,9 +114,28 @@ def _solve(a: np.ndarray, *sides_and_result: np.ndarray, is_upper: bool = False)
         strips.run(("large_matrices.substitute", not is_upper), strips.sides, columns, part)
 
 
+def _substitute(a: np.ndarray, sides: np.ndarray, result: np.ndarray, *form: bool) -> None:
+    size, items = a.shape[-1], prod(sides.shape[:-1])
+    routine, over = (
+        ("triangles.substitute", number_of(a), *form),
+        tiling(items, items * size * size // 4),
+    )
+    run(routine, over, size, a, sides.shape[-2], result, sides)
+
+
+def _substituted(
+    a: np.ndarray, sides: np.ndarray, is_upper: bool, is_unit: bool, is_turned: bool
+) -> np.ndarray:
+    a, order = a.mT if is_turned else a, slice(None, None, 1 if is_upper else -1)
+    a = np.where(np.eye(a.shape[-1]) * is_unit, 1, a)
+    return numpy_lapack.transposed_substitutions(a[..., order, order], sides[..., order])[
+        ..., order
+    ]
+
+
 def _cholesky(a: np.ndarray, result: np.ndarray) -> None:
     if a.shape[-1] <= LARGEST_SMALL:
-        return _in_lanes(("small_matrices.cholesky", number_of(a)), a, 0, result)
+        return _in_lanes(("small_matrices.cholesky",), a, 0, result)
     for strips, [part] in _in_strips(0, a, result):
         strips.eliminate(is_symmetric=True)
         strips.run(("large_matrices.store_roots",), strips.own, part)
@@ -122,4 +148,5 @@ TRANSPOSED_SOLUTIONS = Native(_solve, numpy_lapack.transposed_solutions)  # equa
 TRANSPOSED_SUBSTITUTIONS = Native(
     partial(_solve, is_upper=True), numpy_lapack.transposed_substitutions
 )
+FEW_SUBSTITUTIONS = Native(_substitute, _substituted)  # in large triangles of any form
 TRANSPOSED_CHOLESKY = Native(_cholesky, numpy_lapack.transposed_cholesky)
