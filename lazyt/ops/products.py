@@ -37,12 +37,19 @@ def align(x: Node, labels: Labels, target: Labels) -> Node:
 
 
 def contract_by_label(
-    a: Node, a_labels: Labels, b: Node, b_labels: Labels, kept: Labels, summed: Labels
+    a: Node,
+    a_labels: Labels,
+    b: Node,
+    b_labels: Labels,
+    kept: Labels,
+    summed: Labels,
+    layer: Shape = (),
 ) -> Node:
     """The sum of a * b over the axes labelled `summed`. The result's axes are `kept`."""
     target = [*kept, *summed]
     a, b = align(a, a_labels, target), align(b, b_labels, target)
-    return build.contract(a, b, range(len(kept), len(target))) if summed else apply("mul", a, b)
+    axes = range(len(kept), len(target))
+    return build.contract(a, b, axes, layer=layer) if summed else apply("mul", a, b)
 
 
 def matrix_product(name: str, a: Node, b: Node) -> Node:

@@ -344,6 +344,7 @@ class Contract(Op):
 
     axes: Axes
     order: Order | None = None
+    layer: Shape = ()  # sizes that no plan leaves open, since they tell a model's layers apart
 
 
 class TopK(Op):

@@ -244,10 +244,12 @@ def scan(name: str, x: Node, axis: int) -> Node:
     return node(graph.Scan(x.shape, x.dtype, name, axis), x)
 
 
-def contract(a: Node, b: Node, axes: Sequence[int], order: Order | None = None) -> Node:
+def contract(
+    a: Node, b: Node, axes: Sequence[int], order: Order | None = None, layer: Shape = ()
+) -> Node:
     axes = tuple(sorted(axes))
     shape = without(broadcast_shapes(a.shape, b.shape), axes)
-    return node(graph.Contract(shape, a.dtype, axes, order), a, b)
+    return node(graph.Contract(shape, a.dtype, axes, order, layer), a, b)
 
 
 def with_order(reduction: Node, order: Order | None) -> Node:

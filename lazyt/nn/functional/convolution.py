@@ -139,6 +139,7 @@ def correlate(
 ) -> Node:
     """Of a batch, with filters that have been checked. `order` is the result's in memory."""
     batch, filters, channels, rank = x.shape[0], w.shape[0], w.shape[1], len(sweeps)
+    layer = layer_of(w)
     # The axes are n(batch), g(roup), c(hannel in), o(ut), yxz (place) and ijk (in the window).
     group, split = ("g", (groups,)) if groups > 1 else ("", ())
     places, taps = "yxz"[:rank], "ijk"[:rank]
@@ -153,7 +154,7 @@ def correlate(
     if filters == groups and order is None:  # neighbouring rows then share a column's loads
         summed = f"c{taps[-1]}{taps[:-1]}"
     labels = f"n{group}c{places}{taps}"
-    result = contract_by_label(w, f"{group}oc{taps}", patches, labels, kept, summed)
+    result = contract_by_label(w, f"{group}oc{taps}", patches, labels, kept, summed, layer)
     if bias is not None:
         offsets = build.reshape(widened(bias), w.shape[: len(split) + 1])
         result = build.apply("add", result, align(offsets, f"{group}o", kept))
@@ -162,6 +163,11 @@ def correlate(
     if is_across:
         result = move_axis(build.reshape(result, (batch, *extent, filters)), rank + 1, 1)
     return build.reshape(result, (batch, filters, *extent))
+
+
+def layer_of(weight: Node) -> Shape:
+    """A plan for any number of channels would be slower, both to make and to run, than a few."""
+    return int(weight.shape[0]), int(weight.shape[1])
 
 
 def _overlap(sweeps: list[Sweep]) -> bool:

@@ -5,7 +5,7 @@ from math import prod
 from lazyt.core.arguments import as_int
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir.graph import Node, build
-from lazyt.nn.functional.convolution import correlate, filter_sweeps, result_order
+from lazyt.nn.functional.convolution import correlate, filter_sweeps, layer_of, result_order
 from lazyt.nn.functional.windows import Sizes, Sweep, framed, overlap_add, per_axis
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.recipes import recipe
@@ -91,7 +91,7 @@ def _spread(
         raise RuntimeError(f"{name}(): bias is {list(bias.shape)} for {filters} output channels")
     lengths = _lengths(name, sweeps, extent, output_padding)
 
-    w = build.reshape(w, (groups, channels // groups, *w.shape[1:]))
+    layer, w = layer_of(w), build.reshape(w, (groups, channels // groups, *w.shape[1:]))
     # With a stride of 1 it is a convolution, unless that would mostly read the zeros around x.
     if all(sweep.stride == 1 for sweep in sweeps) and prod(lengths) <= 2 * prod(extent):
         x = build.reshape(x, (prod(batch), channels, *extent))
@@ -110,12 +110,12 @@ def _spread(
     if groups == 1 and prod(batch) * prod(extent) <= _FEW_ELEMENTS and channels >= _MANY_CHANNELS:
         # The filters far outweigh the image, so they are the factor whose packed form is kept.
         flat = build.reshape(w, (groups, channels, prod(w.shape[2:])))
-        spread = contract_by_label(flat, "gco", x, labels, f"{n}g{places}o", "c")
+        spread = contract_by_label(flat, "gco", x, labels, f"{n}g{places}o", "c", layer)
         spread = build.reshape(spread, (*spread.shape[:-1], *w.shape[2:]))
         spread = align(spread, f"{n}g{places}o{taps}", kept)
         spread = build.reinterpret(spread, spread.shape, spread.dtype)  # turned once, in memory
     else:
-        spread = contract_by_label(w, f"gco{taps}", x, labels, kept, "c")
+        spread = contract_by_label(w, f"gco{taps}", x, labels, kept, "c", layer)
     result = overlap_add(spread, sweeps, lengths)
     result = build.reshape(result, (*batch, filters, *lengths))
     if bias is not None:
