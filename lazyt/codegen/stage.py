@@ -9,10 +9,11 @@ from lazyt.codegen.access import Accesses, memory_element
 from lazyt.codegen.accumulators import Accumulator, Running, accumulator
 from lazyt.codegen.arguments import Arguments, Bound, Scalar, TileNumber, Word
 from lazyt.codegen.builder import I64, PTR, Builder, Register, Type, Variable, constant
+from lazyt.codegen.fetching import fetcher
 from lazyt.codegen.indices import Indexer
 from lazyt.ir import dtypes
 from lazyt.ir.index import Var, of_atom
-from lazyt.ir.loops import Block, Loop, Prefetch, Reduction, Schedule, Span
+from lazyt.ir.loops import Block, Loop, Reduction, Schedule, Span
 from lazyt.ir.loops.stages import Kind, Value, in_order, scattered_row
 from lazyt.target import LINE, Target
 
@@ -47,7 +48,7 @@ class _Emitter:
         self.b.store(constant(0, I64), self.fault)
         self.repeated: Register | None = None  # how many of a fold's lanes were taken before
         self.running: Running | None = None
-        self.ahead: dict[Var, Register] = {}  # the counter of the schedule's Lookahead
+        self.fetcher = fetcher(schedule.lookahead, self.at, self.value)
 
     def nest(self, nest: Loop | Block, totals: Sequence[Accumulator]) -> None:
         """`totals` belong to the reduction that the nest is a part of."""
@@ -58,6 +59,8 @@ class _Emitter:
             self.running = Running(self.b, nest.scan)
             totals = [self.running]
         start, stop = self.bounds(nest)
+        if nest.bounds:
+            self.fetcher.begin_fold(start, stop)
         covered = [self.span(nest, span, start, stop, totals) for span in nest.spans]
         if nest.rest:
             self.rest(nest, start, stop, covered, totals)
@@ -109,35 +112,15 @@ class _Emitter:
             place = b.intrinsic("smax", counter, start) if aligns else counter
             place = b.intrinsic("smin", place, b.binary("sub", stop, step)) if backs_up else place
             self.at.counters[var] = place
-            self.look_ahead(var, place, stop, step)
+            self.fetcher.begin_step(var, place, stop, step)
             if loop.is_vector:
                 repeated = b.binary("sub", counter, place) if backs_up and loop.bounds else None
                 with self.vectors(var, step, repeated):
                     self.nest(span.body, totals)
             else:
                 self.nest(span.body, totals)
-        self.ahead.pop(var, None)
+        self.fetcher.end_steps(var)
         return start, length
-
-    def look_ahead(self, var: Var, place: Register, stop: Register, step: int) -> None:
-        """No further than the loop's last step, so that it reads only what the loop will."""
-        b, wanted = self.b, self.schedule.lookahead
-        if wanted and wanted.loop == var.name:
-            later = b.binary("add", place, wanted.steps)
-            self.ahead[var] = b.intrinsic("smin", later, b.binary("sub", stop, step))
-
-    def fetch_rows(self, values: Sequence[Value], accesses: Accesses) -> None:
-        """Work out the gathers' addresses at that later step, but leave its checks to it."""
-        assert self.schedule.lookahead
-        at, counters, tables = self.at, self.at.counters, self.schedule.lookahead.tables
-        at.counters, at.values = counters | self.ahead, {}
-        for load in [value for value in values if value.kind == Kind.LOAD and value.sources]:
-            if load.detail in tables and at.stride(load.indices[0]):
-                for x in in_order(load.sources):
-                    is_check = x.kind == Kind.CHECK
-                    at.values[x] = at.values[x.args[0]] if is_check else self.value(x, accesses)
-                accesses.prefetch(Prefetch(load.detail, 0), load)
-        at.counters = counters
 
     def batches(self, span: Span, start: Register, stop: Register, steps: int) -> None:
         """The loads of several steps come first. The builder then shares them with the steps."""
@@ -268,8 +251,7 @@ class _Emitter:
         if self.defers_stores:
             values.sort(key=lambda value: value.kind == Kind.STORE)
         accesses = Accesses(self.at, values, self.written, self.schedule)
-        if self.ahead:
-            self.fetch_rows(values, accesses)
+        self.fetcher.fetch([value for value in values if value.kind == Kind.LOAD], accesses)
         self.at.values = results
         with self.if_owned(block.sinks[0], accesses):
             for value in values:

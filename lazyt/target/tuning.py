@@ -130,6 +130,8 @@ class Tuning:
     most_lookahead_bytes: int = 32 << 10  # the same, to have a whole step of an outer loop
     walked_row_bytes: int = 2048  # down longer rows, a fold reads a few long streams
     short_stream_bytes: int = 4096  # which end before the CPU's prefetcher has got ahead
+    fewest_passes: int = 6  # over a panel; with fewer, a product has no loads to spare for the next
+    most_passes: int = 8  # that share the fetching of that, which takes one load in four steps
     few_streams: int = 4  # of short pieces that take turns, which that prefetcher still follows
 
     # General plans

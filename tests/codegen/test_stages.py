@@ -123,6 +123,15 @@ def test_short_pieces_of_a_large_array_are_fetched_ahead(program, fetches, monke
     np.testing.assert_array_equal(result.numpy(), program(array))
 
 
+@pytest.mark.parametrize(("rows", "fetches"), [(1, False), (4, False), (50, True), (130, True)])
+@pytest.mark.parametrize("depth", [300, 3000])
+def test_a_product_of_several_passes_fetches_its_next_panel(rows, depth, fetches):
+    (a, x), (b, weight) = data(rows, depth), data(256, depth, seed=1)
+    result = lt.nn.functional.linear(x, weight)
+    assert any(s.lookahead for kernel in kernels(result) for s in kernel.schedules) == fetches
+    np.testing.assert_array_equal(result.numpy(), a @ b.T)
+
+
 GATHERS = {
     "rows": lambda table, ids: table[ids],
     "bags": lambda table, ids: table[ids].sum(1),

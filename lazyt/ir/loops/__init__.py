@@ -76,12 +76,21 @@ class Prefetch(NamedTuple):
     distance: int
 
 
-class Lookahead(NamedTuple):
+class NextRows(NamedTuple):
     """Fetches the rows that will be gathered from `tables` so many steps of a loop later."""
 
     loop: str
     steps: int
     tables: frozenset[Array]
+
+
+class NextPanel(NamedTuple):
+    """Each of so many `passes` over a panel of `array` fetches its share of the next panel."""
+
+    array: Array
+    distance: int  # between panels
+    width: int  # of a panel
+    passes: int  # a power of two
 
 
 class Cut(NamedTuple):
@@ -105,7 +114,7 @@ class Schedule:
     is_tuned: bool = False  # whether it does enough work to repay longer code
     streams: bool = False  # whether its stores should bypass the cache
     prefetches: dict[Array, list[Prefetch]] = field(default_factory=dict)  # by the array loaded
-    lookahead: Lookahead | None = None
+    lookahead: NextRows | NextPanel | None = None
     nest: Loop | Block | None = None
 
     @property

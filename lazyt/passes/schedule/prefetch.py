@@ -8,21 +8,33 @@
     s[b, j] = sum(x[r, j] for r in block b)     goes down short rows, and fetches block b + 1
     y[i, j] = x[i, j] for j in 0..128           of wider rows, fetches the start of row i + 8
     y[i, j] = table[ids[i], j]                  fetches the row ids[i + 8]
+    y[i, p, j] = dot(x[i, r], panels[p, r, j])  fetches a part of panel p + 1 for each few i
 
 This needs lanes and boxes, and leaves `Schedule.prefetches` and `Schedule.lookahead`.
 """
 
 from collections.abc import Container
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from lazyt.ir.index import NO_VARIABLES, Var
-from lazyt.ir.loops import Kernel, Lookahead, Prefetch, Schedule, Step, each_kernel, each_schedule
+from lazyt.ir.loops import (
+    Kernel,
+    NextPanel,
+    NextRows,
+    Prefetch,
+    Schedule,
+    Step,
+    each_kernel,
+    each_schedule,
+)
 from lazyt.ir.loops.stages import Array, Kind, Role, Value, in_order
 from lazyt.ir.symbolic import typical
 from lazyt.passes.analysis import costs
+from lazyt.passes.analysis.register_tiles import product_of
 from lazyt.target import LINE, SHUFFLED_STRIDE, Target
 
 
@@ -35,6 +47,8 @@ def prefetch(steps: list[Step], target: Target) -> list[Step]:
         return kernel
 
     def fetching_rows(schedule: Schedule) -> Schedule:
+        if product := product_of(schedule.stage.stores):
+            return replace(schedule, lookahead=_next_panel(schedule, product, target))
         if not (loads := _uncached_vectors(schedule, target)):
             return schedule
         prefetches = (
@@ -48,11 +62,31 @@ def prefetch(steps: list[Step], target: Target) -> list[Step]:
     return each_schedule(each_kernel(steps, fetching), fetching_rows)
 
 
+def _next_panel(schedule: Schedule, product: Value, target: Target) -> NextPanel | None:
+    """A weight would come from memory in the first pass over each panel, and none in the rest."""
+    loops, tuning = schedule.stage.loops, target.tuning
+    load = next((x for x in product.args if x.kind == Kind.LOAD and x.detail.keepsake), None)
+    own = [var for var in loops if load and var in load.variables]
+    terms = {var for fold in schedule.stage.of_kind(Kind.FOLD) for var in fold.detail.loops}
+    if not load or len(own) < 2 or len(terms) > 1 or not _is_linear(load):
+        return None
+    *_, panel, column = own
+    distance, *strides = map(load.indices[0].stride, (panel, column, *terms))
+    if not distance or strides != [1, column.extent] or column not in schedule.lanes:
+        return None
+    inner = loops[loops.index(panel) + 1 :]
+    steps = {var: schedule.lanes.get(var) or schedule.jams.get(var, 1) for var in inner}
+    passes = prod(-(-schedule.usual_steps(var) // step) for var, step in steps.items())
+    if passes < tuning.fewest_passes:
+        return None
+    passes = tuning.fewest_passes if schedule.stage.is_general else passes
+    sharing = costs.power_of_two(min(passes, tuning.most_passes, column.extent))
+    return NextPanel(load.detail, distance, column.extent, sharing)
+
+
 def _uncached_vectors(schedule: Schedule, target: Target) -> list[Value]:
     """The loads that take much of a large array, in whole vectors."""
     stage, least = schedule.stage, target.tuning.uncached_share * target.l2_bytes
-    if any(fold.detail.is_product for fold in stage.of_kind(Kind.FOLD)):  # it has no loads to spare
-        return []
     return [
         load
         for load in stage.of_kind(Kind.LOAD)
@@ -102,7 +136,7 @@ def _next_blocks(
     return found
 
 
-def _next_gathered(schedule: Schedule, loads: list[Value], target: Target) -> Lookahead | None:
+def _next_gathered(schedule: Schedule, loads: list[Value], target: Target) -> NextRows | None:
     stage, tuning = schedule.stage, target.tuning
     tables = frozenset(load.detail for load in loads if load.sources)
     gathers = [load for load in stage.of_kind(Kind.LOAD) if load.detail in tables and load.sources]
@@ -116,7 +150,7 @@ def _next_gathered(schedule: Schedule, loads: list[Value], target: Target) -> Lo
     if nbytes > 2 * tuning.lookahead_bytes:  # such a row is a stream
         return None
     var, steps = _lead(_loops_among(used, schedule), nbytes, schedule, target)
-    return Lookahead(var.name, steps, tables)
+    return NextRows(var.name, steps, tables)
 
 
 def _lead(loops: list[Var], nbytes: int, schedule: Schedule, target: Target) -> tuple[Var, int]:
