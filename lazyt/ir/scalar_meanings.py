@@ -117,6 +117,7 @@ _NUMPY_FUNCTIONS = (
 MEANINGS: dict[str, Callable[..., Any]] = {
     **_EXACT,
     **{name: _precisely(getattr(np, name)) for name in _NUMPY_FUNCTIONS.split()},
+    "decay": _precisely(np.exp),
     "fma": _precisely(lambda a, b, c: a * b + c),
     "erf": _from_math(math.erf),
     "erfc": _from_math(math.erfc),

@@ -46,6 +46,7 @@ SCALAR_OPS: dict[str, ScalarOp] = {
     **_each("copysign", 2, "f", 2),
     **_each("sqrt", 1, "fc", 8),
     **_each("exp exp2 expm1 log log2 log10 log1p tanh", 1, "fc", 20),
+    **_each("decay", 1, "f", 20),  # a cheaper exp of x <= 0, for a sum in which one term is 1
     **_each("sin cos tan sinh cosh asin acos atan asinh acosh atanh", 1, "fc", 30),
     **_each("erf erfc", 1, "f", 30),
     **_each("lgamma", 1, "f", 100),

@@ -49,7 +49,7 @@ def _log_softmax(input: Tensor, dim: int, dtype: DType | None) -> Node:
 
 def log_shares(x: Node, over: Reduction) -> Node:
     shifted = apply("sub", x, over.spread(over.combine("max", x)))
-    log_total = apply("log", over.combine("add", apply("exp", shifted)))
+    log_total = apply("log", over.combine("add", apply("decay", shifted)))
     return apply("sub", shifted, over.spread(log_total))
 
 
@@ -87,5 +87,8 @@ def _logsumexp(input: Tensor, dim: Dims, keepdim: bool) -> Node:
     largest = over.combine("max", apply("real", x) if dtype.is_complex else x)
     infinite = apply("eq", apply("abs", largest), build.literal(inf, largest.dtype))
     shift = build.cast(replace_where(infinite, 0, largest), x.dtype)
-    total = over.combine("add", apply("exp", apply("sub", x, over.spread(shift))))
-    return over.finished(apply("add", apply("log", total), shift), dtype)
+    powers = apply("exp" if dtype.is_complex else "decay", apply("sub", x, over.spread(shift)))
+    result = apply("add", apply("log", over.combine("add", powers)), shift)
+    return over.finished(
+        result if dtype.is_complex else apply("where", infinite, largest, result), dtype
+    )

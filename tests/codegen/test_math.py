@@ -15,7 +15,7 @@ BOUNDS = {"exp": 2, "log": 2, "fmod": 0}
 
 
 @each_dtype
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if name != "decay"])
 def test_error_is_within_the_bound(name, dtype):
     count = 100 if name in ("erf", "erfc", "lgamma") else 500 if name in BINARY else 3000
     inputs = arguments(name, dtype, count)
@@ -25,6 +25,15 @@ def test_error_is_within_the_bound(name, dtype):
     for cpu in CPUS:
         errors = ulp_errors(apply(name, *inputs, cpu=cpu), expected, least)
         assert errors.max() <= BOUNDS.get(name, 4), (cpu, [x[errors.argmax()] for x in inputs])
+
+
+@each_cpu
+@each_dtype
+def test_decay_is_exp_of_what_is_not_positive(dtype, cpu):
+    x = -np.geomspace(1e-9, 1000, 5000, dtype=dtype)
+    assert ulp_errors(apply("decay", x, cpu=cpu), exact("exp", x), 2.0**-10).max() <= 4
+    ends = np.array([0, -1e30, -np.inf, np.nan], dtype)
+    np.testing.assert_array_equal(apply("decay", ends, cpu=cpu), [1, 0, 0, np.nan])
 
 
 def check_lanes(name, dtype, cpu, lane_counts):

@@ -86,7 +86,8 @@ def test_softmax_does_not_overflow():
     assert_close(x.softmax(1), [[0.5, 0.5, 0], [0.25, 0.75, 0]])
     assert_close(x.log_softmax(1).exp(), [[0.5, 0.5, 0], [0.25, 0.75, 0]])
     assert_close(x.logsumexp(0), [1000, 1000, -inf])
-    assert lt.tensor([inf, 1]).logsumexp(0).item() == inf
+    rows = lt.tensor([[inf, 1], [inf, 1e30], [inf, -inf], [inf, np.nan], [-200, -400]])
+    np.testing.assert_array_equal(rows.logsumexp(1).numpy(), [inf, inf, inf, np.nan, -200])
 
 
 @pytest.mark.parametrize("p", [0, 1, 2, 3.5, -1, inf, -inf])

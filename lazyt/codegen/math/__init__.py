@@ -2,6 +2,7 @@
 
 Each is within 4 units in the last place (exp and log: 2), with or without FMA. Where terms
 cancel, the error is absolute: in logaddexp below 1, and in lgamma next to its negative zeros.
+decay takes only x <= 0, and its error is absolute below 2**-10.
 """
 
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from lazyt.codegen.value import Value
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     "exp": exponential.exp,
+    "decay": exponential.decay,
     "exp2": exponential.exp2,
     "expm1": exponential.expm1,
     "sinh": exponential.sinh,
