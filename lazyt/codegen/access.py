@@ -70,16 +70,19 @@ class Accesses:
         ]
 
     def load(self, load: Value) -> Register:
-        for wanted in self.schedule.prefetches.get(load.detail, ()):
-            self.prefetch(wanted, load)
+        self._fetch_ahead(load)
         bits = self._load_bits(load)
         return self.b.compare("ne", bits, 0) if load.dtype.kind == "b" else bits
 
-    def prefetch(self, wanted: Prefetch, load: Value) -> None:
+    def _fetch_ahead(self, access: Value) -> None:
+        for wanted in self.schedule.prefetches.get(access.detail, ()):
+            self.prefetch(wanted, access)
+
+    def prefetch(self, wanted: Prefetch, access: Value) -> None:
         """Only whole vectors fetch ahead, and of neighbours in a row, only the first."""
-        b, element, (index,) = self.b, memory_element(wanted.array), load.indices
+        b, element, (index,) = self.b, memory_element(wanted.array), access.indices
         stride = self.at.stride(index) or 0
-        if stride not in _CLOSE_STRIDES or index.constant - 1 in self.neighbours[_family(load)]:
+        if stride not in _CLOSE_STRIDES or index.constant - 1 in self.neighbours[_family(access)]:
             return
         distance = self.at.arguments.integer(wanted.distance)
         pointer = b.offset(self.at.pointer(wanted.array, element, index), element, distance)
@@ -169,6 +172,7 @@ class Accesses:
         return rows
 
     def store(self, store: Value, value: Register) -> None:
+        self._fetch_ahead(store)
         b, array, (index,) = self.b, store.detail, store.indices
         element, stride = memory_element(array), self.at.stride(index)
         lanes = 1 if stride == 0 else self.at.lanes

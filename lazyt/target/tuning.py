@@ -132,6 +132,8 @@ class Tuning:
     short_stream_bytes: int = 4096  # which end before the CPU's prefetcher has got ahead
     fewest_passes: int = 6  # over a panel; with fewer, a product has no loads to spare for the next
     most_passes: int = 8  # that share the fetching of that, which takes one load in four steps
+    busy_work: int = 3  # instructions for each element of a stream; with fewer, prefetches harm
+    stream_lookahead_bytes: int = 8192  # by which a busy stage fetches ahead
     few_streams: int = 4  # of short pieces that take turns, which that prefetcher still follows
 
     # General plans

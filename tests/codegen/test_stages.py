@@ -113,9 +113,12 @@ def test_a_sum_down_short_rows_fetches_its_next_block(columns, fetches, monkeypa
         (lambda x: x[:, ::2, ::2] + x[:, 1::2, 1::2], True),
         (lambda x: x[..., 1:] + 1, False),  # whose gaps are within a line
         (lambda x: x + 1, False),
+        (lambda x: abs(x * x - x) * x + x, True),  # which is busy
     ],
 )
-def test_short_pieces_of_a_large_array_are_fetched_ahead(program, fetches, monkeypatch):
+def test_short_pieces_and_busy_streams_of_a_large_array_are_fetched_ahead(
+    program, fetches, monkeypatch
+):
     plan_for_cache(monkeypatch, 1 << 17)
     array, x = data(20, 200, 100)
     result = program(x)

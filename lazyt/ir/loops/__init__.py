@@ -70,7 +70,7 @@ class Reduction(NamedTuple):
 
 
 class Prefetch(NamedTuple):
-    """Goes with a load, and fetches from `array` at the load's index plus `distance`."""
+    """Goes with a load or a store, and fetches from `array` at its index plus `distance`."""
 
     array: Array
     distance: int
@@ -113,7 +113,7 @@ class Schedule:
     period: int = 1  # consecutive tiles that need the same box, which a thread computes once
     is_tuned: bool = False  # whether it does enough work to repay longer code
     streams: bool = False  # whether its stores should bypass the cache
-    prefetches: dict[Array, list[Prefetch]] = field(default_factory=dict)  # by the array loaded
+    prefetches: dict[Array, list[Prefetch]] = field(default_factory=dict)  # by the array touched
     lookahead: NextRows | NextPanel | None = None
     nest: Loop | Block | None = None
 

@@ -5,6 +5,7 @@
         e[i, j] = exp(x[i, j] - m[i])       fetches x for the next tile, and y for this one
         y[i, j] = e[i, j] / sum(e[i, r])    would wait for y's cache lines
 
+    y[i] = exp(x[i])                            is busy, and fetches x and y a few pages on
     s[b, j] = sum(x[r, j] for r in block b)     goes down short rows, and fetches block b + 1
     y[i, j] = x[i, j] for j in 0..128           of wider rows, fetches the start of row i + 8
     y[i, j] = table[ids[i], j]                  fetches the row ids[i + 8]
@@ -13,6 +14,7 @@
 This needs lanes and boxes, and leaves `Schedule.prefetches` and `Schedule.lookahead`.
 """
 
+from collections import Counter
 from collections.abc import Container
 from dataclasses import replace
 from math import prod
@@ -29,10 +31,9 @@ from lazyt.ir.loops import (
     Schedule,
     Step,
     each_kernel,
-    each_schedule,
 )
-from lazyt.ir.loops.stages import Array, Kind, Role, Value, in_order
-from lazyt.ir.symbolic import typical
+from lazyt.ir.loops.stages import Array, Kind, Role, Stage, Value, in_order
+from lazyt.ir.symbolic import typical, typical_size
 from lazyt.passes.analysis import costs
 from lazyt.passes.analysis.register_tiles import product_of
 from lazyt.target import LINE, SHUFFLED_STRIDE, Target
@@ -44,22 +45,29 @@ def prefetch(steps: list[Step], target: Target) -> list[Step]:
         for array in kernel.inputs if len(kernel.schedules) > 1 else ():
             if target.l2_bytes < array.typical_bytes <= most:
                 kernel = _fetching_ahead(kernel, array)
-        return kernel
+        if any(schedule.prefetches for schedule in kernel.schedules):
+            return kernel
+        return replace(kernel, schedules=[_for_itself(each, target) for each in kernel.schedules])
 
-    def fetching_rows(schedule: Schedule) -> Schedule:
-        if product := product_of(schedule.stage.stores):
-            return replace(schedule, lookahead=_next_panel(schedule, product, target))
-        if not (loads := _uncached_vectors(schedule, target)):
-            return schedule
-        prefetches = (
-            _next_pieces(schedule, loads, target)
-            | _next_blocks(schedule, loads, target)
-            | schedule.prefetches
-        )
-        lookahead = _next_gathered(schedule, loads, target)
-        return replace(schedule, prefetches=prefetches, lookahead=lookahead)
+    return each_kernel(steps, fetching)
 
-    return each_schedule(each_kernel(steps, fetching), fetching_rows)
+
+def _for_itself(schedule: Schedule, target: Target) -> Schedule:
+    stage = schedule.stage
+    if product := product_of(stage.stores):
+        return replace(schedule, lookahead=_next_panel(schedule, product, target))
+    if not (loads := _uncached(stage.of_kind(Kind.LOAD), schedule, target)):
+        return schedule
+    stores = _uncached(stage.stores, schedule, target)
+    is_busy = _is_busy(stage, loads + stores, target)
+    streams = list(filter(_is_linear, loads))
+    if is_busy and streams and not schedule.streams:
+        streams += filter(_is_linear, stores)
+    distances = {x.detail: _in_stream(x, is_busy, schedule, target) for x in streams}
+    distances |= _to_next_blocks(schedule, streams, target)
+    prefetches = {array: [Prefetch(array, far)] for array, far in distances.items() if far}
+    lookahead = _next_gathered(schedule, loads, target)
+    return replace(schedule, prefetches=prefetches, lookahead=lookahead)
 
 
 def _next_panel(schedule: Schedule, product: Value, target: Target) -> NextPanel | None:
@@ -84,55 +92,60 @@ def _next_panel(schedule: Schedule, product: Value, target: Target) -> NextPanel
     return NextPanel(load.detail, distance, column.extent, sharing)
 
 
-def _uncached_vectors(schedule: Schedule, target: Target) -> list[Value]:
-    """The loads that take much of a large array, in whole vectors."""
-    stage, least = schedule.stage, target.tuning.uncached_share * target.l2_bytes
+def _uncached(accesses: list[Value], schedule: Schedule, target: Target) -> list[Value]:
+    """Those that take much of a large array, in whole vectors."""
+    least, vectors = target.tuning.uncached_share * target.l2_bytes, _vectors(schedule)
     return [
-        load
-        for load in stage.of_kind(Kind.LOAD)
-        if load.detail.typical_bytes > least
-        and load.detail.role is not Role.SCRATCH
-        and costs.trips(load.variables) * load.dtype.itemsize > target.l2_bytes
-        and any(
-            0 < typical(load.indices[0].stride(var) or 0) <= SHUFFLED_STRIDE
-            for var in _vectors(schedule)
-        )
+        access
+        for access in accesses
+        if access.detail.typical_bytes > least
+        and access.detail.role is not Role.SCRATCH
+        and costs.trips(access.variables) * access.dtype.itemsize > target.l2_bytes
+        and any(0 < (access.indices[0].stride(var) or 0) <= SHUFFLED_STRIDE for var in vectors)
     ]
 
 
-def _next_pieces(
-    schedule: Schedule, loads: list[Value], target: Target
-) -> dict[Array, list[Prefetch]]:
-    """A crop or a permutation of short rows starts a new stream with each of them."""
-    tuning, found = target.tuning, {}
-    for load in filter(_is_linear, loads):
-        loops, itemsize = _loops_among(load.variables, schedule), load.dtype.itemsize
-        strides = {var: load.indices[0].stride(var) or 0 for var in loops}
-        run = step = min(strides[loops[-1]], SHUFFLED_STRIDE)
-        while loops and strides[loops[-1]] == run:
-            run *= schedule.usual_steps(loops.pop())
-        if not loops or not 0 < step < run <= tuning.short_stream_bytes // itemsize:
-            continue
-        resuming = [k for k, var in enumerate(loops) if abs(strides[var] - run) * itemsize < LINE]
-        if not resuming or costs.trips(loops[resuming[-1] + 1 :]) > tuning.few_streams:
-            var, steps = _lead(loops, run * itemsize, schedule, target)
-            found[load.detail] = [Prefetch(load.detail, steps * strides[var])]
-    return found
+def _is_busy(stage: Stage, accesses: list[Value], target: Target) -> bool:
+    """Whether it has so much to do for each line that the CPU never asks for several at once."""
+    counts = Counter[Array]()
+    for access in accesses:
+        counts[access.detail] += costs.trips(access.variables)
+    elements = sum(min(count, typical_size(array.shape)) for array, count in counts.items())
+    searches = any(fold.detail.finds_position for fold in stage.of_kind(Kind.FOLD))
+    return searches or costs.work(stage) > target.tuning.busy_work * elements
 
 
-def _next_blocks(
-    schedule: Schedule, loads: list[Value], target: Target
-) -> dict[Array, list[Prefetch]]:
+def _in_stream(access: Value, is_busy: bool, schedule: Schedule, target: Target) -> int:
+    """How far ahead to fetch, if at all. A crop or a permutation starts a stream for each row."""
+    loops, tuning = _loops_among(access.variables, schedule), target.tuning
+    strides = {var: access.indices[0].stride(var) or 0 for var in loops}
+    run = step = min(strides[loops[-1]], SHUFFLED_STRIDE)
+    while loops and strides[loops[-1]] == run:
+        run *= schedule.usual_steps(loops.pop())
+    itemsize = access.dtype.itemsize
+    if not 0 < step < run:
+        return 0
+    if not loops or run * itemsize > tuning.most_lookahead_bytes:
+        return is_busy * tuning.stream_lookahead_bytes // itemsize
+    resuming = [k for k, var in enumerate(loops) if abs(strides[var] - run) * itemsize < LINE]
+    are_few = resuming and costs.trips(loops[resuming[-1] + 1 :]) <= tuning.few_streams
+    if not is_busy and (are_few or run * itemsize > tuning.short_stream_bytes):
+        return 0
+    var, steps = _lead(loops, run * itemsize, schedule, target)
+    return steps * strides[var]
+
+
+def _to_next_blocks(schedule: Schedule, loads: list[Value], target: Target) -> dict[Array, int]:
     """A fold down the columns of short rows passes over its block once for each vector."""
     tuning, found, lanes = target.tuning, {}, max(schedule.lanes.values(), default=0)
     for fold in schedule.stage.of_kind(Kind.FOLD):
         down, *others = fold.detail.loops
-        for load in filter(_is_linear, set(loads).intersection(in_order(fold.args))):
+        for load in set(loads).intersection(in_order(fold.args)):
             row, itemsize = load.indices[0].stride(down) or 0, load.dtype.itemsize
             block = row * costs.fold_trips(fold)
             is_short = 0 < lanes < row <= tuning.walked_row_bytes // itemsize and not others
             if is_short and block * itemsize <= target.l2_bytes * tuning.prefetched_share:
-                found[load.detail] = [Prefetch(load.detail, block)]
+                found[load.detail] = block
     return found
 
 
