@@ -5,7 +5,7 @@ from math import inf, sqrt
 from lazyt.codegen.routines import QUERIES, TILE
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
-from lazyt.ir.graph import Axes, Node, build
+from lazyt.ir.graph import Axes, Node, Shape, build
 from lazyt.ir.graph.build import apply, const, literal
 from lazyt.nn.functional.dense import fitting
 from lazyt.ops.copying import without_repeats
@@ -44,8 +44,10 @@ def scaled_dot_product_attention(
     if not 0 <= dropout_p <= 1:
         raise RuntimeError(f"{ATTENTION}(): dropout_p must be in [0, 1], but got {dropout_p}")
     if not dropout_p:
-        attend = _by_blocks if _is_long(query, key, value, is_causal) else _attention
-        result = attend(query, key, value, attn_mask, is_causal, scale, enable_gqa)
+        result = _attention(query, key, value, attn_mask, is_causal, scale, enable_gqa)
+        if _is_long(query, key, value, is_causal):  # the formula has checked the arguments
+            options = float(_scale(query.shape[-1], scale)), bool(is_causal)
+            result = _by_blocks(result.shape, [query, key, value], attn_mask, options)
         return wrap(result, _result_order(query, key, value, attn_mask, enable_gqa))
     from lazyt.ops.random import rand  # which inference need not load
 
@@ -93,37 +95,27 @@ def _attention(
 
 def _is_long(query: Tensor, key: Tensor, value: Tensor, is_causal: bool) -> bool:
     q, k, v = query._layout, key._layout, value._layout
-    if min(len(q.shape), len(k.shape), len(v.shape)) < 2 or not (q.numel and k.numel and v.numel):
-        return False
     (rows, width), (keys, columns) = q.shape[-2:], v.shape[-2:]
-    has_room = min(rows, keys) >= QUERIES and min(width, columns) >= TILE
-    return has_room and rows * keys >= (_MANY_CAUSAL_SCORES if is_causal else _MANY_SCORES)
+    if min(rows, keys) < QUERIES or min(width, columns) < TILE or 0 in (q.numel, k.numel, v.numel):
+        return False
+    return rows * keys >= (_MANY_CAUSAL_SCORES if is_causal else _MANY_SCORES)
 
 
 def _by_blocks(
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    mask: Tensor | None,
-    is_causal: bool,
-    scale: float | None,
-    enable_gqa: bool,
+    shape: Shape, operands: list[Tensor], mask: Tensor | None, options: tuple[float, bool]
 ) -> Node:
     from lazyt.runtime.routines.attention import ATTEND
 
-    # The plain formula checks the arguments, and gives the result's shape.
-    shape = _attention(query, key, value, mask, is_causal, scale, enable_gqa).shape
-    inputs = [widened(x) for x in (query, key, value)]
-    dtype = inputs[0].dtype
+    inputs = list(map(widened, operands))
+    dtype, keys = inputs[0].dtype, inputs[1].shape[-2]
     if mask is not None:
         mask = without_repeats(mask)
         rows = mask.shape[-2] if mask.ndim > 1 else 1
-        turned = mask.expand(*mask.shape[:-2], rows, key.shape[-2]).mT._read()
+        turned = mask.expand(*mask.shape[:-2], rows, keys).mT._read()
         inputs.append(turned if mask.dtype is dtypes.bool_ else build.cast(turned, dtype))
     inputs = [build.reshape(x, (1,) * (len(shape) - len(x.shape)) + x.shape) for x in inputs]
-    options = float(_scale(query.shape[-1], scale)), bool(is_causal)
     [result] = build.call(ATTENTION, ATTEND, inputs, [(shape, dtype)], options)
-    return build.cast(result, query.dtype)
+    return build.cast(result, operands[0].dtype)
 
 
 def _operands(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) -> list[Node]:

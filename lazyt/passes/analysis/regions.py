@@ -67,14 +67,6 @@ def covering(needed: Boxes, region: Region, leaders: Boxes) -> Boxes:
     return grown
 
 
-def levelled(needed: Boxes, region: Region) -> Boxes:
-    """The same in all tiles along each loop that follows no other, so that they can share it."""
-    return {
-        var: (low, high) if region[var].slopes else (low * 0 + low.min(), high * 0 + high.max())
-        for var, (low, high) in needed.items()
-    }
-
-
 def needed_boxes(producer: Stage, consumers: Iterable[tuple[Stage, Boxes]], tiles: int) -> Boxes:
     lows = {var: np.full(tiles, var.high) for var in producer.loops}
     highs = {var: np.zeros(tiles, np.int64) for var in producer.loops}

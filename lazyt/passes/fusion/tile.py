@@ -160,8 +160,6 @@ def _kernel(group: _Group, target: Target) -> Kernel:
             # Where boxes overlap, two threads may store the same value in the same place.
             needed = regions.covering(needed, member.region, boxes)
         else:
-            if group.tile and tile_model.repeats(member.region, group.tile) > 1:
-                needed = regions.levelled(needed, member.region)
             for array in stage.outputs:
                 _make_scratch(array, stage, needed, target)
         period = 1 if member.stays_whole else regions.period(needed, tiles)

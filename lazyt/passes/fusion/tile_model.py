@@ -137,7 +137,7 @@ class Model:
             )
             own += self.time_to_turn(member, lengths)
             own += member.streaming * points / costs.trips(loops)
-            runs = 1 if member.stays_whole else repeats(member.region, tile)
+            runs = 1 if member.stays_whole else _repeats(member.region, tile)
             cycles += own * min(1, 1 / runs + (2 * self.cores - 1) / tiles)
             if member.product:
                 in_products += points * member.cycles
@@ -196,7 +196,7 @@ class Model:
         return self.tuning.stored_byte_cycles * (1 + 0.2 * log2(working_set / far))
 
 
-def repeats(region: Region, tile: Tile) -> int:
+def _repeats(region: Region, tile: Tile) -> int:
     """How many tiles in a row need the same part of the region."""
     count = 1
     for var, size in reversed(tile.items()):

@@ -14,29 +14,17 @@
 This needs lanes and boxes, and leaves `Schedule.prefetches` and `Schedule.lookahead`.
 """
 
-from collections import Counter
-from collections.abc import Container
 from dataclasses import replace
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from lazyt.ir.index import NO_VARIABLES, Var
-from lazyt.ir.loops import (
-    Kernel,
-    NextPanel,
-    NextRows,
-    Prefetch,
-    Schedule,
-    Step,
-    each_kernel,
-)
-from lazyt.ir.loops.stages import Array, Kind, Role, Stage, Value, in_order
-from lazyt.ir.symbolic import typical, typical_size
-from lazyt.passes.analysis import costs
+from lazyt.ir.loops import Kernel, NextPanel, Prefetch, Schedule, Step, each_kernel
+from lazyt.ir.loops.stages import Array, Kind, Value
+from lazyt.passes.analysis import costs, streams
 from lazyt.passes.analysis.register_tiles import product_of
-from lazyt.target import LINE, SHUFFLED_STRIDE, Target
+from lazyt.target import Target
 
 
 def prefetch(steps: list[Step], target: Target) -> list[Step]:
@@ -56,17 +44,17 @@ def _for_itself(schedule: Schedule, target: Target) -> Schedule:
     stage = schedule.stage
     if product := product_of(stage.stores):
         return replace(schedule, lookahead=_next_panel(schedule, product, target))
-    if not (loads := _uncached(stage.of_kind(Kind.LOAD), schedule, target)):
+    if not (loads := streams.uncached(stage.of_kind(Kind.LOAD), schedule, target)):
         return schedule
-    stores = _uncached(stage.stores, schedule, target)
-    is_busy = _is_busy(stage, loads + stores, target)
-    streams = list(filter(_is_linear, loads))
-    if is_busy and streams and not schedule.streams:
-        streams += filter(_is_linear, stores)
-    distances = {x.detail: _in_stream(x, is_busy, schedule, target) for x in streams}
-    distances |= _to_next_blocks(schedule, streams, target)
+    stores = streams.uncached(stage.stores, schedule, target)
+    busy = streams.is_busy(stage, loads + stores, target)
+    linear = list(filter(streams.is_linear, loads))
+    if busy and linear and not schedule.streams:
+        linear += filter(streams.is_linear, stores)
+    distances = {x.detail: streams.distance_ahead(x, busy, schedule, target) for x in linear}
+    distances |= streams.to_next_blocks(schedule, linear, target)
     prefetches = {array: [Prefetch(array, far)] for array, far in distances.items() if far}
-    lookahead = _next_gathered(schedule, loads, target)
+    lookahead = streams.next_rows(schedule, loads, target)
     return replace(schedule, prefetches=prefetches, lookahead=lookahead)
 
 
@@ -76,7 +64,7 @@ def _next_panel(schedule: Schedule, product: Value, target: Target) -> NextPanel
     load = next((x for x in product.args if x.kind == Kind.LOAD and x.detail.keepsake), None)
     own = [var for var in loops if load and var in load.variables]
     terms = {var for fold in schedule.stage.of_kind(Kind.FOLD) for var in fold.detail.loops}
-    if not load or len(own) < 2 or len(terms) > 1 or not _is_linear(load):
+    if not load or len(own) < 2 or len(terms) > 1 or not streams.is_linear(load):
         return None
     *_, panel, column = own
     distance, *strides = map(load.indices[0].stride, (panel, column, *terms))
@@ -90,106 +78,6 @@ def _next_panel(schedule: Schedule, product: Value, target: Target) -> NextPanel
     passes = tuning.fewest_passes if schedule.stage.is_general else passes
     sharing = costs.power_of_two(min(passes, tuning.most_passes, column.extent))
     return NextPanel(load.detail, distance, column.extent, sharing)
-
-
-def _uncached(accesses: list[Value], schedule: Schedule, target: Target) -> list[Value]:
-    """Those that take much of a large array, in whole vectors."""
-    least, vectors = target.tuning.uncached_share * target.l2_bytes, _vectors(schedule)
-    return [
-        access
-        for access in accesses
-        if access.detail.typical_bytes > least
-        and access.detail.role is not Role.SCRATCH
-        and costs.trips(access.variables) * access.dtype.itemsize > target.l2_bytes
-        and any(0 < (access.indices[0].stride(var) or 0) <= SHUFFLED_STRIDE for var in vectors)
-    ]
-
-
-def _is_busy(stage: Stage, accesses: list[Value], target: Target) -> bool:
-    """Whether it has so much to do for each line that the CPU never asks for several at once."""
-    counts = Counter[Array]()
-    for access in accesses:
-        counts[access.detail] += costs.trips(access.variables)
-    elements = sum(min(count, typical_size(array.shape)) for array, count in counts.items())
-    searches = any(fold.detail.finds_position for fold in stage.of_kind(Kind.FOLD))
-    return searches or costs.work(stage) > target.tuning.busy_work * elements
-
-
-def _in_stream(access: Value, is_busy: bool, schedule: Schedule, target: Target) -> int:
-    """How far ahead to fetch, if at all. A crop or a permutation starts a stream for each row."""
-    loops, tuning = _loops_among(access.variables, schedule), target.tuning
-    strides = {var: access.indices[0].stride(var) or 0 for var in loops}
-    run = step = min(strides[loops[-1]], SHUFFLED_STRIDE)
-    while loops and strides[loops[-1]] == run:
-        run *= schedule.usual_steps(loops.pop())
-    itemsize = access.dtype.itemsize
-    if not 0 < step < run:
-        return 0
-    if not loops or run * itemsize > tuning.most_lookahead_bytes:
-        return is_busy * tuning.stream_lookahead_bytes // itemsize
-    resuming = [k for k, var in enumerate(loops) if abs(strides[var] - run) * itemsize < LINE]
-    are_few = resuming and costs.trips(loops[resuming[-1] + 1 :]) <= tuning.few_streams
-    if not is_busy and (are_few or run * itemsize > tuning.short_stream_bytes):
-        return 0
-    var, steps = _lead(loops, run * itemsize, schedule, target)
-    return steps * strides[var]
-
-
-def _to_next_blocks(schedule: Schedule, loads: list[Value], target: Target) -> dict[Array, int]:
-    """A fold down the columns of short rows passes over its block once for each vector."""
-    tuning, found, lanes = target.tuning, {}, max(schedule.lanes.values(), default=0)
-    for fold in schedule.stage.of_kind(Kind.FOLD):
-        down, *others = fold.detail.loops
-        for load in set(loads).intersection(in_order(fold.args)):
-            row, itemsize = load.indices[0].stride(down) or 0, load.dtype.itemsize
-            block = row * costs.fold_trips(fold)
-            is_short = 0 < lanes < row <= tuning.walked_row_bytes // itemsize and not others
-            if is_short and block * itemsize <= target.l2_bytes * tuning.prefetched_share:
-                found[load.detail] = block
-    return found
-
-
-def _next_gathered(schedule: Schedule, loads: list[Value], target: Target) -> NextRows | None:
-    stage, tuning = schedule.stage, target.tuning
-    tables = frozenset(load.detail for load in loads if load.sources)
-    gathers = [load for load in stage.of_kind(Kind.LOAD) if load.detail in tables and load.sources]
-    places = in_order(source for load in gathers for source in load.sources)
-    used = NO_VARIABLES.union(*[place.variables for place in places])
-    if not used or used & _vectors(schedule) or schedule.owned_rows:
-        return None
-    if any(place.kind in (Kind.FOLD, Kind.SCAN) for place in places):  # too dear to do twice
-        return None
-    nbytes = max(costs.trips(load.variables - used) * load.dtype.itemsize for load in gathers)
-    if nbytes > 2 * tuning.lookahead_bytes:  # such a row is a stream
-        return None
-    var, steps = _lead(_loops_among(used, schedule), nbytes, schedule, target)
-    return NextRows(var.name, steps, tables)
-
-
-def _lead(loops: list[Var], nbytes: int, schedule: Schedule, target: Target) -> tuple[Var, int]:
-    """The loop to run ahead in, and by how many steps, if the last one reads `nbytes` in each.
-
-    Nothing fetches a loop's first steps, so a short one leaves this to the loop around it.
-    """
-    (*outer, var), tuning = loops, target.tuning
-    while outer and schedule.usual_steps(var) == typical(var.extent):
-        whole = nbytes * typical(var.extent)
-        if whole > tuning.most_lookahead_bytes:
-            break
-        nbytes, var = whole, outer.pop()
-    return var, -(-tuning.lookahead_bytes // nbytes)
-
-
-def _loops_among(variables: Container[Var], schedule: Schedule) -> list[Var]:
-    """From the outermost in."""
-    folds = reversed(schedule.stage.of_kind(Kind.FOLD))
-    loops = [*schedule.stage.loops, *[var for fold in folds for var in fold.detail.loops]]
-    return [var for var in dict.fromkeys(loops) if var in variables]
-
-
-def _vectors(schedule: Schedule) -> set[Var]:
-    folds = [fold.detail for fold in schedule.stage.of_kind(Kind.FOLD)]
-    return {*schedule.lanes, *[fold.loops[-1] for fold in folds if fold.lanes > 1]}
 
 
 def _fetching_ahead(kernel: Kernel, array: Array) -> Kernel:
@@ -206,7 +94,7 @@ def _fetching_ahead(kernel: Kernel, array: Array) -> Kernel:
         wanted += [
             Prefetch(store.detail, 0)
             for store in last.stage.stores
-            if _is_linear(store) and np.array_equal(_starts(kernel, last, store), starts)
+            if streams.is_linear(store) and np.array_equal(_starts(kernel, last, store), starts)
         ]
     new = replace(chosen, prefetches=chosen.prefetches | {array: wanted})
     return replace(kernel, schedules=[new if old is chosen else old for old in kernel.schedules])
@@ -214,20 +102,15 @@ def _fetching_ahead(kernel: Kernel, array: Array) -> Kernel:
 
 def _stream(schedule: Schedule, array: Array) -> Value | None:
     """The stage's one load of whole vectors from the array."""
-    vectors = _vectors(schedule)
+    vectors = streams.vector_loops(schedule)
     loads = [
         load
         for load in schedule.stage.of_kind(Kind.LOAD)
         if load.detail is array and not load.variables.isdisjoint(vectors)
     ]
-    if len(loads) != 1 or not _is_linear(loads[0]):
+    if len(loads) != 1 or not streams.is_linear(loads[0]):
         return None
     return loads[0] if 1 in map(loads[0].indices[0].stride, vectors) else None
-
-
-def _is_linear(access: Value) -> bool:
-    (address,) = access.indices
-    return not (any(address.bends()) or address.has_lookups or address.is_open)
 
 
 def _starts(kernel: Kernel, schedule: Schedule, access: Value) -> Any:

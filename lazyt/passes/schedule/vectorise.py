@@ -58,7 +58,7 @@ class _Vectoriser:
             along, lanes = stage.loops[-1], self.tuning.scan_lanes
             return {along: lanes} if along.is_open or along.extent >= lanes else {}
         folds = stage.of_kind(Kind.FOLD)
-        barred = stage.ordered.union(*[end.variables for fold in folds for end in fold.indices])
+        barred = stage.ordered.union(*[fold.indices[0].variables for fold in folds])
         candidates = [var for var in stage.loops if var not in barred]
         if any(fold.detail.is_top_k or fold.detail.lanes > 1 for fold in folds):
             candidates = []
