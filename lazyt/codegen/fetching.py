@@ -66,6 +66,10 @@ class _Rows(Fetcher):
 class _Panels(Fetcher):
     """A pass goes through its share of the next panel, more slowly than through its own."""
 
+    shift: Register  # in the present pass, from a load's slowed address to what it fetches
+    term: Var  # the fold's loop, which is the innermost
+    steps: int  # of that loop in one block
+
     def __init__(self, wanted: NextPanel, at: Indexer) -> None:
         self.wanted, self.at, self.pace = wanted, at, wanted.width // wanted.passes
         self.passes = at.b.stack(8)
@@ -82,7 +86,7 @@ class _Panels(Fetcher):
         self.shift = b.binary("add", panel, earlier)
 
     def begin_step(self, var: Var, place: Register, stop: Register, step: int) -> None:
-        self.term, self.steps = var, step  # the fold's loop is the innermost
+        self.term, self.steps = var, step
 
     def fetch(self, loads: Sequence[Value], accesses: Accesses) -> None:
         at, array = self.at, self.wanted.array

@@ -91,7 +91,7 @@ def _run(plan: Plan, binding: Binding, nodes: list[Node], goals: Sequence[Node])
         _undo_writes(goals, culprit)
         if culprit.data is None:
             raise fault.__cause__ from None  # type: ignore[misc]
-        raise culprit.data.exception() from None
+        raise culprit.data.exception(fault.__cause__) from None
     except BaseException:
         if plan.choice.donated and codes == plan.success:  # or a write would be done yet pending
             _hand_over(plan, nodes, memories)

@@ -125,15 +125,15 @@ class Tuning:
     product_unroll: int = 4  # steps, so that counting takes few of the CPU's slots
     streamed_row_bytes: int = 1 << 14  # a line that both kinds of store touch is very slow
     prefetched_share: float = 0.25  # of the second-level cache that a tile's input may take
-    uncached_share: int = 4  # times that cache, from which fetching an array's rows early repays
+    uncached_multiple: int = 4  # of that cache, from which fetching an array ahead repays
     lookahead_bytes: int = 4096  # of short rows that are on their way at once
     most_lookahead_bytes: int = 32 << 10  # the same, to have a whole step of an outer loop
     walked_row_bytes: int = 2048  # down longer rows, a fold reads a few long streams
     short_stream_bytes: int = 4096  # which end before the CPU's prefetcher has got ahead
     fewest_passes: int = 6  # over a panel; with fewer, a product has no loads to spare for the next
-    most_passes: int = 8  # that share the fetching of that, which takes one load in four steps
-    busy_work: int = 3  # instructions for each element of a stream; with fewer, prefetches harm
-    stream_lookahead_bytes: int = 8192  # by which a busy stage fetches ahead
+    most_passes: int = 8  # that share the next panel; each then fetches a line in four steps
+    heavy_work: int = 3  # instructions for each element of a stream; with fewer, prefetches harm
+    stream_lookahead_bytes: int = 8192  # by which a heavy stage fetches ahead
     few_streams: int = 4  # of short pieces that take turns, which that prefetcher still follows
 
     # General plans

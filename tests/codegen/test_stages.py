@@ -113,10 +113,10 @@ def test_a_sum_down_short_rows_fetches_its_next_block(columns, fetches, monkeypa
         (lambda x: x[:, ::2, ::2] + x[:, 1::2, 1::2], True),
         (lambda x: x[..., 1:] + 1, False),  # whose gaps are within a line
         (lambda x: x + 1, False),
-        (lambda x: abs(x * x - x) * x + x, True),  # which is busy
+        (lambda x: abs(x * x - x) * x + x, True),  # which is heavy
     ],
 )
-def test_short_pieces_and_busy_streams_of_a_large_array_are_fetched_ahead(
+def test_short_pieces_and_heavy_streams_of_a_large_array_are_fetched_ahead(
     program, fetches, monkeypatch
 ):
     plan_for_cache(monkeypatch, 1 << 17)

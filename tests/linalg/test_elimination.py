@@ -97,6 +97,12 @@ def test_small_complex_matrices_of_any_scale(scale):
         lt.linalg.inv(lt.tensor(a)).realize()
 
 
+def test_complex_pivots_at_the_ends_of_the_range():
+    huge, infinite = (lt.tensor(np.diag([x, 1 + 0j])) for x in (1e308 + 1e308j, np.inf))
+    assert lt.linalg.slogdet(huge).logabsdet.item() == pytest.approx(np.log(2**0.5 * 1e308))
+    assert lt.linalg.inv(infinite).tolist() == [[0, 0], [0, 1]]
+
+
 def test_pivoting_inverts_every_permutation():
     matrices = np.eye(4)[list(itertools.permutations(range(4)))]
     np.testing.assert_array_equal(lt.linalg.inv(lt.tensor(matrices)).numpy(), matrices.mT)

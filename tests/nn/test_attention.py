@@ -88,9 +88,23 @@ def test_no_length_stores_scores_or_compiles_again():
     assert lt.stats().compiles == before
 
 
-def test_an_expanded_mask_is_not_copied_for_each_head():
+@pytest.mark.parametrize("keys", [193, 195, 197])
+def test_a_mask_is_read_to_its_last_key(keys):
+    q, k, bias = normal((200, 8), (keys, 8), (200, keys))
+    np.testing.assert_allclose(found(q, k, k, bias), attended(q, k, k, bias), atol=1e-13)
+
+
+@pytest.mark.parametrize("length", [100, 200])
+def test_extremes_do_not_depend_on_the_length(length):
+    x = lt.ones(length, 8)
+    np.testing.assert_allclose(attend(x * 1e37, x * 1e-38, x, scale=100.0).numpy(), 1, rtol=1e-6)
+    assert attend(x, x, x * np.nan, lt.tensor(False)).isnan().all()
+
+
+def test_a_stored_mask_is_not_copied_and_an_expanded_one_only_once():
     x, mask = lt.randn(8, 200, 8).realize(), lt.randn(200, 200).realize()
-    assert lt.explain(attend(x, x, x, mask.expand(8, 200, 200))).temp_bytes < 2 * mask.nbytes
+    assert lt.explain(attend(x, x, x, mask)).temp_bytes == 0
+    assert lt.explain(attend(x, x, x, mask.expand(8, 200, 200))).temp_bytes <= mask.nbytes
 
 
 def test_a_scale_may_vary_under_jit():

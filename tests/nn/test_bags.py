@@ -48,18 +48,25 @@ def test_weighted_rows_of_a_transposed_table():
 
 
 @pytest.mark.parametrize(
-    ("indices", "offsets"),
+    ("indices", "offsets", "cause"),
     [
-        ([0, 5], [0]),
-        ([0, -1], [0, 1]),
-        ([0, 1 << 60], [0]),
-        ([0, 1], [1]),
-        ([0, 1], [0, 3]),
-        ([0, 1], [0, 2, 1]),
-        ([0, 1], [0, -(1 << 60), 1]),
+        *[(indices, [0, 1], "out of bounds for 5") for indices in ([0, 5], [-1, 0], [0, 1 << 60])],
+        *[([0, 1], offsets, "offsets must rise") for offsets in ([1], [0, 3], [0, 2, 1])],
+        ([0, 1], [0, -(1 << 60), 1], "offsets must rise from 0 to at most 2"),
     ],
 )
-def test_indices_and_offsets_out_of_place_are_refused(indices, offsets):
+def test_indices_and_offsets_out_of_place_are_refused(indices, offsets, cause):
     result = F.embedding_bag(lt.tensor(indices), lt.ones(5, 3), lt.tensor(offsets))
-    with pytest.raises(RuntimeError, match=r"out of bounds for 5 rows, or the offsets .* most 2"):
+    with pytest.raises(RuntimeError, match=cause):
         result.realize()
+
+
+def test_the_padding_may_be_any_integer():
+    def total(padding):
+        offsets = lt.zeros(1, dtype=lt.uint8)
+        return F.embedding_bag(lt.arange(4), lt.eye(4), offsets, mode="sum", padding_idx=padding)
+
+    with pytest.raises(TypeError, match="padding_idx"):
+        total(2.0)
+    for padding in (2, np.uint64(2), lt.tensor(-2)):
+        assert total(padding).tolist() == [[1, 1, 0, 1]]

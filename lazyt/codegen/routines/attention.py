@@ -24,8 +24,8 @@ def attend(
 ) -> None:
     """(rows, keys, width, the values' width, scale, result, starts, query, key, value, mask)
 
-    For each head, `starts` has the places of its operands. A `mask` of that element is transposed.
-    There must be at least QUERIES rows, and both widths must be at least TILE.
+    `scale` is an array of one number. For each head, `starts` has the places of its operands. There
+    must be at least QUERIES rows and keys, and both widths must be at least TILE.
     """
     rows, keys, width, columns = (code.argument() for _ in range(4))
     scale, result, starts = code.array(element)[0], code.array(element), code.array("i64")
@@ -40,16 +40,17 @@ def attend(
         stop = where(top + 2 * QUERIES > rows, rows, top + QUERIES)
         run = _Run(code, element, top, stop, width, columns)
         with run.groups() as group:
-            run.begin(group, query, scale)
+            run.begin(group, query)
         with code.each(0, keys, step=KEYS) as first, run.groups() as group:
             seen = at_most(keys, group.top + run.lanes) if is_causal else keys
             count = at_most(seen - first, KEYS)
             with code.only_if(count > 0):
-                run.score(group, key + first * width, count)
+                run.score(group, key + first * width, count, scale)
                 if masks and mask_has_rows:
-                    run.mask(masks[0] + first * rows + group.top, rows, run.lanes, count)
+                    block = run.turned(masks[0] + group.top * keys + first, keys, count)
+                    run.mask(block, run.lanes, count)
                 elif masks:
-                    run.mask(masks[0] + first, 1, 1, count)
+                    run.mask(masks[0] + first, 1, count)
                 if is_causal:
                     run.hide_later(group.top - first, count)
                 later = [key + (first + count) * width, value + (first + count) * columns]
@@ -80,33 +81,31 @@ class _Run:
 
     @contextmanager
     def groups(self) -> Iterator[_Group]:
-        """The last one backs up, to end where the run ends."""
+        """They lie after a block of scores and one of the mask. The last backs up to `stop`."""
         lanes, height = self.lanes, self.width + self.columns + (2 + TILE)
         with self.code.each(0, self.stop - self.top, step=lanes) as first:
-            own = self.scores + KEYS * lanes + first * height
+            own = self.scores + 2 * KEYS * lanes + first * height
             top, queries = at_most(self.top + first, self.stop - lanes), own + 2 * lanes
             yield _Group(top, own, own + lanes, queries, queries + self.width * lanes)
 
     def row(self, array: Array, number: Value | int = 0) -> Value:
         return (array + number * self.lanes).vector(self.lanes)
 
-    def begin(self, group: _Group, query: Array, scale: Value) -> None:
+    def begin(self, group: _Group, query: Array) -> None:
         code, lanes = self.code, self.lanes
         group.largest[0], group.total[0] = self.zeros.like(-inf), self.zeros
         with code.each(0, self.columns + TILE) as j:
             group.sums[j * lanes] = self.zeros
         top = query + group.top * self.width
-        copy_turned(
-            top, code.number(lanes), self.width, group.queries, lambda x: x * spread(scale, x.lanes)
-        )
+        copy_turned(top, self.width, code.number(lanes), self.width, group.queries)
 
     def finish(self, group: _Group, result: Array) -> None:
         """A row whose keys are all masked has a total of 0, and gives zeros."""
-        code, lanes, total = self.code, self.lanes, self.row(group.total)
+        code, lanes, total = self.code, self.code.number(self.lanes), self.row(group.total)
+        norm = where(total.equals(0), 0, 1 / total)
         with code.each(0, self.columns, step=TILE) as slot, code.each(0, TILE) as k:
-            share = self.row(group.sums, slot + k) / total
-            group.sums[(self.left(slot) + k) * lanes] = where(total.equals(0), 0, share)
-        copy_turned(group.sums, self.columns, code.number(lanes), result + group.top * self.columns)
+            group.sums[(self.left(slot) + k) * lanes] = self.row(group.sums, slot + k) * norm
+        copy_turned(group.sums, lanes, self.columns, lanes, result + group.top * self.columns)
 
     def left(self, slot: Value) -> Value:
         """The first column of the values that go to these sums. The last tile backs up."""
@@ -123,18 +122,27 @@ class _Run:
                 each.now = fma(spread(factor[0], self.lanes), vector, each.now)
         return [each.now for each in sums]
 
-    def score(self, group: _Group, key: Array, count: Value) -> None:
+    def score(self, group: _Group, key: Array, count: Value, scale: Value) -> None:
         with self.code.each(0, count, step=TILE) as first:
             keys = [key + at_most(first + k, count - 1) * self.width for k in range(TILE)]
             scores = self.tile(group.queries, self.width, lambda j: [each + j for each in keys])
             for k, score in enumerate(scores):
-                (self.scores + first * self.lanes)[k * self.lanes] = score
+                (self.scores + first * self.lanes)[k * self.lanes] = score * spread(
+                    scale, self.lanes
+                )
 
-    def mask(self, mask: Array, pitch: Value | int, lanes: int, count: Value) -> None:
+    def turned(self, mask: Array, pitch: Value, count: Value) -> Array:
+        """A block of the mask, in the layout of the scores."""
+        block = Array(self.code, (self.scores + KEYS * self.lanes).pointer, mask.element)
+        extra = at_least(4 - count, 0)  # columns before a block that is too narrow to turn
+        copy_turned(mask + -extra, pitch, self.code.number(self.lanes), count + extra, block)
+        return block + extra * self.lanes
+
+    def mask(self, mask: Array, lanes: int, count: Value) -> None:
         with self.code.each(0, count) as k:
-            score, term = (
+            term, score = (
+                spread((mask + k * lanes).vector(lanes), self.lanes),
                 self.row(self.scores, k),
-                spread((mask + k * pitch).vector(lanes), self.lanes),
             )
             masked = score + term if term.is_float else where(term.differs(0), score, -inf)
             self.scores[k * self.lanes] = masked
@@ -166,10 +174,8 @@ class _Run:
             self.scores[k * lanes], total.now = powers, total.now + powers
         first, second = (picked(total.now, range(k, k + lanes)) for k in (0, lanes))
         fading = decay(before - shift)
-        group.largest[0], group.total[0] = (
-            largest.now,
-            fma(self.row(group.total), fading, first + second),
-        )
+        group.largest[0] = largest.now
+        group.total[0] = fma(self.row(group.total), fading, first + second)
         return fading
 
     def add_values(self, group: _Group, value: Array, count: Value, fading: Value) -> None:

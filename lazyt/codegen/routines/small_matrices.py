@@ -29,9 +29,8 @@ def pivots(code: Code, element: str, is_complex: bool) -> None:
             rows.store(result, k * count, items, rows[k, k])
 
 
-def cholesky(code: Code, element: str, is_complex: bool) -> None:
-    """(size, matrices, transposed result). It reads the lower triangles."""
-    assert not is_complex
+def cholesky(code: Code, element: str) -> None:
+    """(size, matrices, transposed result). It reads the lower triangles, which are real."""
     size, matrices, result = code.argument(), code.array(element), code.array(element)
     rows = _Rows(code, size, size)
     with rows.batches(matrices) as items, code.each(0, size) as k:
@@ -171,9 +170,10 @@ class _ComplexRows(_Rows):
     def quotient(self, x: Value, y: Value) -> Value:
         """Scaled by a power of two, so that no square overflows, and x / x is exactly 1."""
         power = (self.magnitude(y).bits() & -1 << 52).as_float()
-        near_one = y / at_least(power, 2.0**-1022)
-        squares = y * near_one
-        return self.product(near_one * self._signs(1, -1), x) / (squares + _partners(squares))
+        scaled = y / at_most(at_least(power, 2.0**-1022), 2.0**1023)
+        small = at_most(at_least(scaled, -2), 2) * 0.25  # even an infinity
+        squares = y * small
+        return self.product(small * self._signs(1, -1), x) / (squares + _partners(squares))
 
     def _signs(self, real: int, imaginary: int) -> Value:
         return Value(self.code, constants([real, imaginary] * (LANES // 2), "double"))

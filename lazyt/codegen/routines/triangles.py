@@ -1,12 +1,11 @@
 """Substitution for a few right sides, which reads each triangle where it lies.
 
-An item is one right side of one matrix, which has at least LANES rows.
+An item is one right side of one matrix, which has at least STEP rows.
 """
 
+from lazyt.codegen.routines import STEP
 from lazyt.codegen.routines.writing import Cell, Code, picked, spread
 from lazyt.codegen.value import Value, at_most, fma, where
-
-LANES = 16
 
 
 def substitute(code: Code, element: str, is_upper: bool, is_unit: bool, is_turned: bool) -> None:
@@ -22,18 +21,16 @@ def substitute(code: Code, element: str, is_upper: bool, is_unit: bool, is_turne
             x[k] = (sides + item * size)[k]
         with code.each(0, size) as step:
             k = size - 1 - step if is_upper else step
-            line, total = matrix + k * size, Cell(code.number(0, element, LANES))
+            line, total = matrix + k * size, Cell(code.number(0, element, STEP))
             start, stop = (k + 1, size) if is_upper != is_turned else (code.number(0), k)
             if is_turned:
                 x[k] = found = x[k] if is_unit else x[k] / line[k]
-            with code.each(start, stop, total, step=LANES) as first:
-                place = at_most(first, size - LANES)
-                factors, unknowns = ((each + place).vector(LANES) for each in (line, x))
+            with code.each(start, stop, total, step=STEP) as first:
+                place = at_most(first, size - STEP)
+                factors, unknowns = ((each + place).vector(STEP) for each in (line, x))
                 counts = _lanes_between(code, first - place, stop - place)
                 if is_turned:
-                    x[place] = where(
-                        counts, fma(factors, spread(-found, LANES), unknowns), unknowns
-                    )
+                    x[place] = where(counts, fma(factors, spread(-found, STEP), unknowns), unknowns)
                 else:
                     total.now += where(counts, factors * unknowns, 0)
             if not is_turned:
@@ -42,8 +39,8 @@ def substitute(code: Code, element: str, is_upper: bool, is_unit: bool, is_turne
 
 
 def _lanes_between(code: Code, start: Value, stop: Value) -> Value:
-    lanes = code.ascending("i32", LANES)
-    low, high = (spread(end.convert("trunc", "i32"), LANES) for end in (start, stop))
+    lanes = code.ascending("i32", STEP)
+    low, high = (spread(end.convert("trunc", "i32"), STEP) for end in (start, stop))
     return (lanes >= low) & (lanes < high)
 
 

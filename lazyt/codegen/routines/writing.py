@@ -4,7 +4,7 @@ A routine is a kernel that works on a range of items. Its words are the tile's n
 scratch memory, the items in a tile, the items in all, and then its own arguments.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 
@@ -182,18 +182,12 @@ def picked(vector: Value, lanes: Sequence[int], other: Value | None = None) -> V
     return Value(vector.builder, vector.builder.shuffle(vector.register, second.register, lanes))
 
 
-def copy_turned(
-    source: Array,
-    rows: Value,
-    columns: Value,
-    target: Array,
-    change: Callable[[Value], Value] = lambda x: x,
-) -> None:
-    """Transpose a dense matrix of at least 4 x 4, in such blocks. The last ones back up."""
+def copy_turned(source: Array, pitch: Value, rows: Value, columns: Value, target: Array) -> None:
+    """Transpose a matrix of at least 4 x 4, in such blocks. The last ones back up."""
     code, halves = source.code, [(0, 4, 1, 5), (2, 6, 3, 7)]
     with code.each(0, rows, step=4) as i, code.each(0, columns, step=4) as j:
         top, left = at_most(i, rows - 4), at_most(j, columns - 4)
-        block = [change((source + (top + k) * columns + left).vector(4)) for k in range(4)]
+        block = [(source + (top + k) * pitch + left).vector(4) for k in range(4)]
         for _ in range(2):
             block = [picked(block[k], half, block[k + 2]) for k in range(2) for half in halves]
         for k, column in enumerate(block):

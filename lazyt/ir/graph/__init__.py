@@ -344,7 +344,7 @@ class Contract(Op):
 
     axes: Axes
     order: Order | None = None
-    layer: Shape = ()  # sizes that no plan leaves open, since they tell a model's layers apart
+    layer: Shape = ()  # no pass reads it; as part of the form, it gives each layer its own plans
 
 
 class TopK(Op):
@@ -437,8 +437,10 @@ class Site(NamedTuple):
     filename: str
     line: int
 
-    def exception(self) -> Exception:
-        return self.error(f"{self.message} (recorded at {self.filename}:{self.line})")
+    def exception(self, cause: BaseException | None = None) -> Exception:
+        """A routine that can fail in several ways may give a `reason` of its own."""
+        message = getattr(cause, "reason", "") or self.message
+        return self.error(f"{message} (recorded at {self.filename}:{self.line})")
 
 
 class _InPlace:

@@ -303,8 +303,14 @@ def call(
         placed.append((tuple(shape), dtype, start))
         end = start + prod(shape) * dtype.itemsize
     op = graph.Call((end,), dtypes.uint8, name, function, options, tuple(placed))
-    routine = node(op, *inputs, data=site)
+    routine = node(op, *map(_uncopied, inputs), data=site)
     return [reinterpret(routine, *result) for result in placed]
+
+
+def _uncopied(x: Node) -> Node:
+    """A library gets a view as a copy, which a reshaped buffer need not be."""
+    is_reshaped = type(x.op) is graph.Reshape and type(x.inputs[0].op) is graph.Buffer
+    return reinterpret(x.inputs[0], x.shape, x.dtype) if is_reshaped else x
 
 
 def replace(items: tuple[int, ...], axis: int, item: int) -> tuple[int, ...]:

@@ -79,7 +79,7 @@ def _call(op: graph.Call, site: graph.Site | None, *inputs: Array) -> Array:
     except np.linalg.LinAlgError as error:
         if site is None:
             raise
-        raise site.exception() from error
+        raise site.exception(error) from error
     if not isinstance(results, tuple | list):
         results = [results]
     packed = np.zeros(op.shape, np.uint8)

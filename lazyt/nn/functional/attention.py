@@ -47,7 +47,7 @@ def scaled_dot_product_attention(
         result = _attention(query, key, value, attn_mask, is_causal, scale, enable_gqa)
         if _is_long(query, key, value, is_causal):  # the formula has checked the arguments
             options = float(_scale(query.shape[-1], scale)), bool(is_causal)
-            result = _by_blocks(result.shape, [query, key, value], attn_mask, options)
+            result = _online(result.shape, [query, key, value], attn_mask, options)
         return wrap(result, _result_order(query, key, value, attn_mask, enable_gqa))
     from lazyt.ops.random import rand  # which inference need not load
 
@@ -101,7 +101,7 @@ def _is_long(query: Tensor, key: Tensor, value: Tensor, is_causal: bool) -> bool
     return rows * keys >= (_MANY_CAUSAL_SCORES if is_causal else _MANY_SCORES)
 
 
-def _by_blocks(
+def _online(
     shape: Shape, operands: list[Tensor], mask: Tensor | None, options: tuple[float, bool]
 ) -> Node:
     from lazyt.runtime.routines.attention import ATTEND
@@ -111,8 +111,8 @@ def _by_blocks(
     if mask is not None:
         mask = without_repeats(mask)
         rows = mask.shape[-2] if mask.ndim > 1 else 1
-        turned = mask.expand(*mask.shape[:-2], rows, keys).mT._read()
-        inputs.append(turned if mask.dtype is dtypes.bool_ else build.cast(turned, dtype))
+        terms = mask.expand(*mask.shape[:-2], rows, keys)._read()
+        inputs.append(terms if mask.dtype is dtypes.bool_ else build.cast(terms, dtype))
     inputs = [build.reshape(x, (1,) * (len(shape) - len(x.shape)) + x.shape) for x in inputs]
     [result] = build.call(ATTENTION, ATTEND, inputs, [(shape, dtype)], options)
     return build.cast(result, operands[0].dtype)

@@ -1,13 +1,13 @@
 """Looking rows up and pooling them, for bags of any lengths."""
 
-from lazyt.core.arguments import site
+from lazyt.core.arguments import as_int, site
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
 from lazyt.ir.graph import build
 from lazyt.nn.functional.dense import embedding, require_table
 from lazyt.ops.factories import arange
 from lazyt.ops.machinery.define import op
-from lazyt.ops.machinery.indices import OutOfRangeError, require_index_dtype
+from lazyt.ops.machinery.indices import OutOfRangeError
 from lazyt.ops.machinery.reducing import require_choice
 
 
@@ -32,6 +32,7 @@ def embedding_bag(
         raise ValueError(f"{name}(): expected a matrix of indices, or a vector with offsets")
     if not weight.is_floating_point():
         raise RuntimeError(f"{name}(): the weight must be of floats, not {weight.dtype}")
+    padding_idx = None if padding_idx is None else as_int(name, padding_idx, "padding_idx")
     require_table(name, input, weight, padding_idx)
     wide = dtypes.float32 if weight.dtype in dtypes.HALVES else weight.dtype
     if per_sample_weights is not None:
@@ -51,7 +52,8 @@ def embedding_bag(
 
     if offsets is None:
         offsets, include_last_offset = arange(len(input)) * input.shape[1], False
-    require_index_dtype(name, offsets)
+    if offsets.dtype.kind in "fc" and len(offsets):
+        raise RuntimeError(f"{name}(): offsets must be integers, not {offsets.dtype}")
     if include_last_offset and not len(offsets):
         raise RuntimeError(f"{name}(): include_last_offset needs at least one offset")
     inputs = [weight._read(), *[build.cast(x._read(), dtypes.int64) for x in (input, offsets)]]
@@ -59,11 +61,7 @@ def embedding_bag(
     (count, width), has_end = weight.shape, bool(include_last_offset)
     skipped = -1 if padding_idx is None else padding_idx + count * (padding_idx < 0)
     options = weight.dtype.name, mode, skipped, has_end
-    error = site(
-        OutOfRangeError,
-        f"{name}(): an index is out of bounds for {count} rows, "
-        f"or the offsets do not rise from 0 to at most {input.numel()}",
-    )
+    error = site(OutOfRangeError, f"{name}(): an index is out of bounds for {count} rows")
     result = (len(offsets) - has_end, width), wide
     [pooled] = build.call(name, POOL, inputs, [result], options, error)
     return wrap(build.cast(pooled, weight.dtype))

@@ -166,7 +166,7 @@ def correlate(
 
 
 def layer_of(weight: Node) -> Shape:
-    """A plan for any number of channels would be slower, both to make and to run, than a few."""
+    """Its channels. One plan for any number of them is slower to make and to run than a few."""
     return int(weight.shape[0]), int(weight.shape[1])
 
 

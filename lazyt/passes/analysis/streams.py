@@ -13,7 +13,7 @@ from lazyt.target import LINE, SHUFFLED_STRIDE, Target
 
 def uncached(accesses: list[Value], schedule: Schedule, target: Target) -> list[Value]:
     """Those that take much of a large array, in whole vectors."""
-    least, vectors = target.tuning.uncached_share * target.l2_bytes, vector_loops(schedule)
+    least, vectors = target.tuning.uncached_multiple * target.l2_bytes, vector_loops(schedule)
     return [
         access
         for access in accesses
@@ -24,17 +24,17 @@ def uncached(accesses: list[Value], schedule: Schedule, target: Target) -> list[
     ]
 
 
-def is_busy(stage: Stage, accesses: list[Value], target: Target) -> bool:
+def is_heavy(stage: Stage, accesses: list[Value], target: Target) -> bool:
     """Whether it has so much to do for each line that the CPU never asks for several at once."""
     counts = Counter[Array]()
     for access in accesses:
         counts[access.detail] += costs.trips(access.variables)
     elements = sum(min(count, typical_size(array.shape)) for array, count in counts.items())
     searches = any(fold.detail.finds_position for fold in stage.of_kind(Kind.FOLD))
-    return searches or costs.work(stage) > target.tuning.busy_work * elements
+    return searches or costs.work(stage) > target.tuning.heavy_work * elements
 
 
-def distance_ahead(access: Value, busy: bool, schedule: Schedule, target: Target) -> int:
+def distance_ahead(access: Value, heavy: bool, schedule: Schedule, target: Target) -> int:
     """How far ahead to fetch, if at all. A crop or a permutation starts a stream for each row."""
     loops, tuning = _loops_among(access.variables, schedule), target.tuning
     strides = {var: access.indices[0].stride(var) or 0 for var in loops}
@@ -45,10 +45,10 @@ def distance_ahead(access: Value, busy: bool, schedule: Schedule, target: Target
     if not 0 < step < run:
         return 0
     if not loops or run * itemsize > tuning.most_lookahead_bytes:
-        return busy * tuning.stream_lookahead_bytes // itemsize
+        return heavy * tuning.stream_lookahead_bytes // itemsize
     resuming = [k for k, var in enumerate(loops) if abs(strides[var] - run) * itemsize < LINE]
     are_few = resuming and costs.trips(loops[resuming[-1] + 1 :]) <= tuning.few_streams
-    if not busy and (are_few or run * itemsize > tuning.short_stream_bytes):
+    if not heavy and (are_few or run * itemsize > tuning.short_stream_bytes):
         return 0
     var, steps = _lead(loops, run * itemsize, schedule, target)
     return steps * strides[var]

@@ -6,7 +6,7 @@
 Whatever produces the operand (a pad, a window, a cast) runs as the packed copy is made, and tiling
 later shrinks that copy to the panel in use. So a convolution needs no im2col buffer. A weight that
 few rows share is instead packed whole, panel after panel, and the runtime keeps that copy. The keys
-and values of long attention are packed whole too, so that its scores need never be.
+and values of written-out attention may be packed whole too, so that its scores need never be.
 
 It needs folded views and fixed orders, changes no order, and leaves views to be folded again.
 """
@@ -146,7 +146,7 @@ def _weight_panel_bytes(row_bytes: int, target: Target) -> int:
 
 
 def _borders_on_scores(a: Node, b: Node, product: Node, axes: _Axes, target: Target) -> bool:
-    """Whether it makes or takes a value that should never be whole, as long attention does.
+    """Whether it makes or takes a value that should never be whole, such as attention's scores.
 
     Tiles of that value are whole rows, so each would have to pack all of `b`, beyond the cache.
     """

@@ -5,7 +5,7 @@
         e[i, j] = exp(x[i, j] - m[i])       fetches x for the next tile, and y for this one
         y[i, j] = e[i, j] / sum(e[i, r])    would wait for y's cache lines
 
-    y[i] = exp(x[i])                            is busy, and fetches x and y a few pages on
+    y[i] = exp(x[i])                            is heavy, and fetches x and y a few pages on
     s[b, j] = sum(x[r, j] for r in block b)     goes down short rows, and fetches block b + 1
     y[i, j] = x[i, j] for j in 0..128           of wider rows, fetches the start of row i + 8
     y[i, j] = table[ids[i], j]                  fetches the row ids[i + 8]
@@ -47,11 +47,11 @@ def _for_itself(schedule: Schedule, target: Target) -> Schedule:
     if not (loads := streams.uncached(stage.of_kind(Kind.LOAD), schedule, target)):
         return schedule
     stores = streams.uncached(stage.stores, schedule, target)
-    busy = streams.is_busy(stage, loads + stores, target)
+    heavy = streams.is_heavy(stage, loads + stores, target)
     linear = list(filter(streams.is_linear, loads))
-    if busy and linear and not schedule.streams:
+    if heavy and linear and not schedule.streams:
         linear += filter(streams.is_linear, stores)
-    distances = {x.detail: streams.distance_ahead(x, busy, schedule, target) for x in linear}
+    distances = {x.detail: streams.distance_ahead(x, heavy, schedule, target) for x in linear}
     distances |= streams.to_next_blocks(schedule, linear, target)
     prefetches = {array: [Prefetch(array, far)] for array, far in distances.items() if far}
     lookahead = streams.next_rows(schedule, loads, target)

@@ -93,8 +93,8 @@ class Prepared:
                 else:
                     plan.run(memories, scalars, binding, part.nodes, [])
             except Fault as fault:
-                site = part.nodes[fault.position].data
-                raise site.exception() if site else fault.__cause__ from None  # type: ignore[misc]
+                site, cause = part.nodes[fault.position].data, fault.__cause__
+                raise site.exception(cause) if site else cause from None  # type: ignore[misc]
             for position, number in plan.results:
                 data[part.places[position]] = memories[number]
             for place in part.last_to_read:

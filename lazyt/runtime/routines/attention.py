@@ -21,7 +21,7 @@ def _attend(query: np.ndarray, key: np.ndarray, value: np.ndarray, *others: Any)
     operands, (*batch, rows, columns) = [query, key, value, *mask], result.shape
     keys, width = key.shape[-2:]
     starts = _starts(result.shape[:-2], *[x.shape for x in operands])
-    masking = (number_of(mask[0]), mask[0].shape[-1] > 1) if mask else (None, False)
+    masking = (number_of(mask[0]), mask[0].shape[-2] > 1) if mask else (None, False)
     routine = "attention.attend", number_of(query), is_causal, *masking
     items = prod(batch) * (rows // QUERIES)
     over = tiling(items, items * keys * (width + columns) * 4)
@@ -47,13 +47,13 @@ def _attended(*arguments: Any) -> np.ndarray:
     *operands, scale, is_causal = arguments
     batch = [max(lengths) for lengths in zip(*[x.shape[:-2] for x in operands], strict=True)]
     q, k, v, *masks = [x.reshape(-1, *x.shape[-2:])[_matrices(x.shape, batch)] for x in operands]
-    scores = q * q.dtype.type(scale) @ k.mT
-    for mask in masks + [np.tri(*scores.shape[-2:], dtype=np.bool_).T] * is_causal:
-        scores = np.where(mask.mT, scores, -np.inf) if mask.dtype == bool else scores + mask.mT
+    scores = q @ k.mT * q.dtype.type(scale)
+    for mask in masks + [np.tri(*scores.shape[-2:], dtype=np.bool_)] * is_causal:
+        scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
     largest = scores.max(-1, keepdims=True)
     powers = np.exp(scores - np.where(largest == -np.inf, 0, largest))
     total = powers.sum(-1, keepdims=True)
-    return np.where(total == 0, 0, powers @ v / total)
+    return powers @ v * np.where(total == 0, 0, 1 / total)
 
 
 ATTEND = Native(_attend, _attended)

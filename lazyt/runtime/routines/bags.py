@@ -19,18 +19,24 @@ def _pool(table: np.ndarray, indices: np.ndarray, starts: np.ndarray, *others: A
     routine = "bags.pool", dtype_name, lanes, mode, bool(weights)
     places = indices, indices.size, starts, starts.size, skipped
     over = tiling(bags, (bags + indices.size) * width)
-    run(routine, over, table, *table.shape, *places, result, *weights)
+    try:
+        run(routine, over, table, *table.shape, *places, result, *weights)
+    except Refusal:
+        _require_rising(starts, indices.size)
+        raise
+
+
+def _require_rising(starts: np.ndarray, length: int) -> None:
+    if starts[:1].any() or (starts[:-1] > starts[1:]).any() or (starts > length).any():
+        raise Refusal(f"embedding_bag(): offsets must rise from 0 to at most {length}")
 
 
 def _pooled(table: np.ndarray, indices: np.ndarray, starts: np.ndarray, *others: Any) -> np.ndarray:
     *weights, _, mode, skipped, has_end = others
-    bags, bounds = len(starts) - has_end, [*starts, indices.size]
-    if (
-        bounds != sorted(bounds)
-        or starts[:1].any()
-        or (indices.astype(np.uint64) >= len(table)).any()
-    ):
+    _require_rising(starts, indices.size)
+    if (indices.astype(np.uint64) >= len(table)).any():
         raise Refusal
+    bags = len(starts) - has_end
     rows = table[indices.reshape(-1)].astype(np.result_type(table, np.float32))
     rows *= weights[0].reshape(-1, 1) if weights else 1
     result = np.zeros((bags, table.shape[1]), rows.dtype)

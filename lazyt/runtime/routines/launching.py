@@ -29,6 +29,9 @@ Routine = tuple[Any, ...]  # the name of a writer in `codegen.routines`, then it
 class Refusal(np.linalg.LinAlgError):
     """A routine met data that it has no answer for. A Call raises its site's error instead."""
 
+    def __init__(self, reason: str = "") -> None:
+        self.reason = reason  # which takes the place of the site's message
+
 
 class Tiling(NamedTuple):
     """How items are dealt into tiles. The threads play no part, so they change no result."""
@@ -58,7 +61,7 @@ def number_of(array: np.ndarray) -> str:
 
 def run(routine: Routine, over: Tiling, *arguments: np.ndarray | int, scratch: int = 0) -> None:
     """Run a routine on each tile. Every thread has `scratch` bytes of its own."""
-    words = [x if isinstance(x, int) else _word_at(id(x) + _DATA).value for x in arguments]
+    words = [_word_at(id(x) + _DATA).value if isinstance(x, np.ndarray) else x for x in arguments]
     rounded = scratch and 1 << (scratch - 1).bit_length()
     codes: list[int] = []
     with LOCK:

@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from lazyt.codegen.routines import LANES, ROWS, SPARE, WIDTH
+from lazyt.codegen.routines import LANES, ROWS, SPARE, STEP, WIDTH
 from lazyt.runtime.execution.memory import allocate
 from lazyt.runtime.execution.plan import Native
 from lazyt.runtime.routines import numpy_lapack
@@ -19,18 +19,16 @@ LARGEST_SMALL = 16  # rows or columns: up to here, each lane has a matrix of its
 _STRIP_BYTES = 1 << 22  # of the matrices that are eliminated together
 
 
+def _numbers(a: np.ndarray) -> tuple[str, bool]:
+    """The type of their parts, and whether they are complex."""
+    return number_of(a.real), a.dtype.kind == "c"
+
+
 def _in_lanes(routine: Routine, a: np.ndarray, columns: int, *others: np.ndarray | int) -> None:
     size = a.shape[-1]
     count, elements = prod(a.shape[:-2]), size * (size + columns)
-    over, (write, *options) = tiling(count, count * elements * (size + 4), LANES), routine
-    run(
-        (write, number_of(a.real), a.dtype.kind == "c", *options),
-        over,
-        size,
-        a,
-        *others,
-        scratch=8 * LANES * elements,
-    )
+    over = tiling(count, count * elements * (size + 4), LANES)
+    run(routine, over, size, a, *others, scratch=8 * LANES * elements)
 
 
 class _Strips:
@@ -77,7 +75,7 @@ def _pivots(a: np.ndarray) -> np.ndarray:
     size = a.shape[-1]
     pivots = np.empty((size, *a.shape[:-2]), np.result_type(a, float))
     if size <= LARGEST_SMALL:
-        _in_lanes(("small_matrices.pivots",), a, 0, pivots, pivots.size // size)
+        _in_lanes(("small_matrices.pivots", *_numbers(a)), a, 0, pivots, pivots.size // size)
         return pivots
     k = np.arange(size)
     for strips, [part] in _in_strips(0, a, pivots.reshape(size, 1, -1).T):
@@ -103,7 +101,7 @@ def _solve(a: np.ndarray, *sides_and_result: np.ndarray, is_upper: bool = False)
     *sides, result = sides_and_result
     columns = result.shape[-2]
     if max(result.shape[-2:]) <= LARGEST_SMALL:
-        routine = "small_matrices.solution", not sides, is_upper
+        routine = "small_matrices.solution", *_numbers(a), not sides, is_upper
         return _in_lanes(routine, a, columns, columns, result, *sides)
     for strips, [part, *given] in _in_strips(columns, a, result, *sides):
         strips.run(("large_matrices.load_sides", not sides), strips.sides, columns, *given)
@@ -116,6 +114,7 @@ def _solve(a: np.ndarray, *sides_and_result: np.ndarray, is_upper: bool = False)
 
 def _substitute(a: np.ndarray, sides: np.ndarray, result: np.ndarray, *form: bool) -> None:
     size, items = a.shape[-1], prod(sides.shape[:-1])
+    assert size >= STEP
     routine, over = (
         ("triangles.substitute", number_of(a), *form),
         tiling(items, items * size * size // 4),
@@ -135,7 +134,7 @@ def _substituted(
 
 def _cholesky(a: np.ndarray, result: np.ndarray) -> None:
     if a.shape[-1] <= LARGEST_SMALL:
-        return _in_lanes(("small_matrices.cholesky",), a, 0, result)
+        return _in_lanes(("small_matrices.cholesky", number_of(a)), a, 0, result)
     for strips, [part] in _in_strips(0, a, result):
         strips.eliminate(is_symmetric=True)
         strips.run(("large_matrices.store_roots",), strips.own, part)
