@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -126,10 +127,12 @@ def test_short_pieces_and_heavy_streams_of_a_large_array_are_fetched_ahead(
     np.testing.assert_array_equal(result.numpy(), program(array))
 
 
-@pytest.mark.parametrize(("rows", "fetches"), [(1, False), (4, False), (50, True), (130, True)])
-@pytest.mark.parametrize("depth", [300, 3000])
-def test_a_product_of_several_passes_fetches_its_next_panel(rows, depth, fetches):
-    (a, x), (b, weight) = data(rows, depth), data(256, depth, seed=1)
+@pytest.mark.parametrize(("rows", "fetches"), [(1, False), (4, False), (100, True)])
+@pytest.mark.parametrize("depth", [100, 2100])
+def test_a_product_of_several_passes_fetches_its_next_panel(rows, depth, fetches, monkeypatch):
+    machine = replace(target.current(), cores=1)  # more would cut the rows into tiles too
+    monkeypatch.setattr(target, "current", lambda: machine)
+    (a, x), (b, weight) = data(rows, depth), data(1024, depth, seed=1)
     result = lt.nn.functional.linear(x, weight)
     assert any(s.lookahead for kernel in kernels(result) for s in kernel.schedules) == fetches
     np.testing.assert_array_equal(result.numpy(), a @ b.T)
