@@ -140,10 +140,8 @@ class _Run:
 
     def mask(self, mask: Array, lanes: int, count: Value) -> None:
         with self.code.each(0, count) as k:
-            term, score = (
-                spread((mask + k * lanes).vector(lanes), self.lanes),
-                self.row(self.scores, k),
-            )
+            term = spread((mask + k * lanes).vector(lanes), self.lanes)
+            score = self.row(self.scores, k)
             masked = score + term if term.is_float else where(term.differs(0), score, -inf)
             self.scores[k * self.lanes] = masked
 

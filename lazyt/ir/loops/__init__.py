@@ -121,6 +121,11 @@ class Schedule:
     def may_jam(self) -> bool:
         return self.is_tuned and not self.stage.ordered and not self.stage.reads_its_output
 
+    @property
+    def step_sizes(self) -> dict[Var, int]:
+        """How far each of the stage's loops moves in one body."""
+        return {var: self.lanes.get(var) or self.jams.get(var, 1) for var in self.stage.loops}
+
     def fewest_steps(self, var: Var) -> int:
         """That one of the stage's loops takes in any tile, or that a fold's loop takes."""
         if var not in self.boxes:

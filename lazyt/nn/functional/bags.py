@@ -8,6 +8,7 @@ from lazyt.nn.functional.dense import embedding, require_table
 from lazyt.ops.factories import arange
 from lazyt.ops.machinery.define import op
 from lazyt.ops.machinery.indices import OutOfRangeError
+from lazyt.ops.machinery.promotion import compute_dtype
 from lazyt.ops.machinery.reducing import require_choice
 
 
@@ -34,7 +35,7 @@ def embedding_bag(
         raise RuntimeError(f"{name}(): the weight must be of floats, not {weight.dtype}")
     padding_idx = None if padding_idx is None else as_int(name, padding_idx, "padding_idx")
     require_table(name, input, weight, padding_idx)
-    wide = dtypes.float32 if weight.dtype in dtypes.HALVES else weight.dtype
+    wide = compute_dtype(weight.dtype)
     if per_sample_weights is not None:
         if mode != "sum":
             raise NotImplementedError(f"{name}(): per_sample_weights needs mode='sum'")

@@ -27,13 +27,9 @@ def parallelise(steps: list[Step], target: Target) -> list[Step]:
     return each_kernel(steps, cut)
 
 
-def _steps(schedule: Schedule) -> dict[Var, int]:
-    return {v: schedule.lanes.get(v) or schedule.jams.get(v, 1) for v in schedule.stage.loops}
-
-
 def _granule(schedule: Schedule, var: Var, target: Target) -> int:
     """What the length of a piece of the loop is a multiple of."""
-    stage, step = schedule.stage, _steps(schedule)[var]
+    stage, step = schedule.stage, schedule.step_sizes[var]
     if var != stage.loops[-1] or var not in schedule.lanes or stage.of_kind(Kind.FOLD):
         return step
     return max(step, LINE if stage.ordered else target.tuning.shortest_row)
@@ -74,7 +70,7 @@ def _with_boxes(kernel: Kernel, schedule: Schedule, target: Target) -> Kernel:
         granule = _granule(schedule, var, target)
         sizes[var] = -(-var.extent // (pieces * granule)) * granule
         wanted = -(-wanted // -(-var.extent // sizes[var]))
-    boxes, tiles = regions.grid(sizes, _steps(schedule))
+    boxes, tiles = regions.grid(sizes, schedule.step_sizes)
     schedules = [replace(schedule, boxes=boxes)]
     return replace(kernel, schedules=schedules, tiles=tiles, is_parallel=tiles > 1)
 

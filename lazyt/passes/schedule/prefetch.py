@@ -70,9 +70,8 @@ def _next_panel(schedule: Schedule, product: Value, target: Target) -> NextPanel
     distance, *strides = map(load.indices[0].stride, (panel, column, *terms))
     if not distance or strides != [1, column.extent] or column not in schedule.lanes:
         return None
-    inner = loops[loops.index(panel) + 1 :]
-    steps = {var: schedule.lanes.get(var) or schedule.jams.get(var, 1) for var in inner}
-    passes = prod(-(-schedule.usual_steps(var) // step) for var, step in steps.items())
+    inner, sizes = loops[loops.index(panel) + 1 :], schedule.step_sizes
+    passes = prod(-(-schedule.usual_steps(var) // sizes[var]) for var in inner)
     if passes < tuning.fewest_passes:
         return None
     passes = tuning.fewest_passes if schedule.stage.is_general else passes

@@ -115,10 +115,8 @@ def _solve(a: np.ndarray, *sides_and_result: np.ndarray, is_upper: bool = False)
 def _substitute(a: np.ndarray, sides: np.ndarray, result: np.ndarray, *form: bool) -> None:
     size, items = a.shape[-1], prod(sides.shape[:-1])
     assert size >= STEP
-    routine, over = (
-        ("triangles.substitute", number_of(a), *form),
-        tiling(items, items * size * size // 4),
-    )
+    routine = "triangles.substitute", number_of(a), *form
+    over = tiling(items, items * size * size // 4)
     run(routine, over, size, a, sides.shape[-2], result, sides)
 
 
