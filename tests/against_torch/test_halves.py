@@ -1,5 +1,7 @@
 """Calls in float16 and bfloat16 whose steps torch rounds one by one, on many numbers."""
 
+from itertools import product
+
 import pytest
 import torch
 
@@ -7,10 +9,11 @@ import lazyt
 from against_torch.conformance.convert import copy_arguments, to_torch
 
 
-def nearest(padding, align_corners):
+def sampling(rank, *settings):
     def call(lib, x, y):
-        points = (y * 3 - 1.5).view(6, 5, 40, 2)
-        return lib.nn.functional.grid_sample(x[:, None], points, "nearest", padding, align_corners)
+        images = x.view(6, 1, 10, 40) if rank == 2 else x.view(2, 2, 3, 10, 20)
+        points = (y * 3 - 1.5).view(len(images), *[5] * (rank - 1), -1, rank)
+        return lib.nn.functional.grid_sample(images, points, *settings)
 
     return call
 
@@ -25,7 +28,10 @@ CALLS = {
         x, y, reduction="none"
     ),
     **{
-        f"grid_sample {padding} {align_corners}": nearest(padding, align_corners)
+        f"grid_sample {rank}d {mode} {padding} {align_corners}": sampling(
+            rank, mode, padding, align_corners
+        )
+        for rank, mode in [*product((2, 3), ("nearest", "bilinear")), (2, "bicubic")]
         for padding in ("zeros", "border", "reflection")
         for align_corners in (False, True)
     },

@@ -252,3 +252,16 @@ def test_a_large_depthwise_convolution(side, length, stride):
     expected = np.einsum("ncyxij,cij->ncyx", patches, w[:, 0].astype(np.float64))
     result = F.conv2d(x, weight, None, stride, side // 2, groups=300)
     np.testing.assert_allclose(result.numpy(), expected, atol=2e-5)
+
+
+def test_a_large_image_of_halves_is_sampled_in_float32():
+    image, points = normal(1, 1, 129, 256)[1].bfloat16(), normal(1, 9, 9, 2)[1].bfloat16()
+    expected = F.grid_sample(image.float(), points.float()).bfloat16()
+    assert lt.equal(F.grid_sample(image, points), expected)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic"])
+def test_the_border_is_found_where_a_half_cannot_name_it(mode):
+    row = (lt.arange(512) == 511).bfloat16().view(1, 1, 1, 512)
+    beyond = lt.tensor([[[[1.5, 0]]]]).bfloat16()
+    assert F.grid_sample(row, beyond, mode, "border", align_corners=True).item() == 1

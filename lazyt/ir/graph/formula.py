@@ -1,12 +1,13 @@
 """Elementwise formulas in ordinary notation: `1 / (1 + exp(-x))` records four Map nodes.
 
-A plain number in a formula is a Literal with the dtype of the term beside it.
+A plain number in a formula is a Literal with the dtype of the term beside it. Halves are rounded
+after each step, so a formula that is to round once widens them first.
 """
 
 import math
 from collections.abc import Callable
 
-from lazyt.ir.dtypes import DType
+from lazyt.ir.dtypes import HALVES, DType, float32
 from lazyt.ir.graph import Node, build
 
 
@@ -15,7 +16,11 @@ def scalar_op(name: str, swapped: bool = False) -> Callable[..., "Term"]:
 
     def record(*operands: "Term | float") -> "Term":
         nodes = _nodes(operands[::-1] if swapped else operands)
-        return Term(build.apply(name, *nodes))
+        dtype = nodes[0].op.dtype
+        if dtype not in HALVES:
+            return Term(build.apply(name, *nodes))
+        wide = Term(build.apply(name, *[build.cast(node, float32) for node in nodes]))
+        return wide.to(dtype) if wide.dtype is float32 else wide
 
     return record
 

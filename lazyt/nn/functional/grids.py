@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Sequence
 from functools import reduce
+from operator import add, and_, mul
+from typing import NamedTuple
 
 from lazyt.core.arguments import as_ints
 from lazyt.core.tensor import Tensor, wrap
 from lazyt.ir import dtypes
-from lazyt.ir.dtypes import DType
 from lazyt.ir.graph import Node, build
 from lazyt.ir.graph import formula as f
 from lazyt.ir.graph.formula import Term
@@ -18,6 +19,9 @@ from lazyt.ops.machinery.promotion import compute_dtype
 from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import require_choice, require_kind, widened
 from lazyt.ops.products import common_dtype
+
+# torch rounds halves at each step. Beyond so many pixels its offsets overflow, and it has no answer.
+_LARGEST_HALF_IMAGE = 1 << 15
 
 
 @op(method=False)
@@ -64,53 +68,70 @@ def _sample(input: Tensor, grid: Tensor, mode: str, padding: str, align_corners:
         raise RuntimeError(
             f"{name}(): cannot take {mode} samples of {list(input.shape)} at {list(grid.shape)}"
         )
-    x, points = widened(input), widened(grid)
+    has_torchs_steps = rank == 3 or input.shape[2] * input.shape[3] <= _LARGEST_HALF_IMAGE
+    x, points = [each._read() if has_torchs_steps else widened(each) for each in (input, grid)]
     shape = (*x.shape[:2], *points.shape[1:-1])
-    taps = []
+    lines = []
     for number, length in enumerate(x.shape[2:]):
         coordinate = build.slice_axis(points, rank + 1, rank - 1 - number, 1)
-        line = _Line(
-            length, padding, align_corners, grid.dtype if mode == "nearest" else points.dtype
-        )
-        taps.append(line.taps(Term(build.reshape(coordinate, (shape[0], 1, *shape[2:]))), mode))
-    terms = []
-    for corner in itertools.product(*taps):
-        indices, weights, insides = zip(*corner, strict=True)
-        value = Term(build.gather(x, shape, [0, 1, *indices]))
-        value = f.where(reduce(Term.__and__, insides), value, 0)
-        terms.append(value if mode == "nearest" else value * reduce(Term.__mul__, weights))
-    return reduce(Term.__add__, terms).to(input.dtype).node
+        coordinate = build.reshape(coordinate, (shape[0], 1, *shape[2:]))
+        lines.append(_Line(length, padding, align_corners).taps(Term(coordinate), mode))
+
+    def element(*taps: _Tap) -> Term:
+        value = Term(build.gather(x, shape, [0, 1, *[tap.index for tap in taps]]))
+        return f.where(reduce(and_, [tap.is_inside for tap in taps]), value, 0)
+
+    if mode == "nearest":
+        terms = [element(*[tap for (tap,) in lines])]
+    elif mode == "bicubic":
+        rows, columns = lines
+        terms = [
+            row.weight * reduce(add, [column.weight * element(row, column) for column in columns])
+            for row in rows
+        ]
+    else:
+        terms = [
+            element(*corner) * reduce(mul, [tap.weight for tap in reversed(corner)])
+            for corner in itertools.product(*lines)
+        ]
+    return reduce(add, terms).to(input.dtype).node
+
+
+class _Tap(NamedTuple):
+    """An element that a point reads, along one axis."""
+
+    index: Node
+    weight: Term
+    is_inside: Term
 
 
 class _Line:
     """One axis of the input, and what lies beyond its ends."""
 
-    def __init__(self, length: int, padding: str, align_corners: bool, dtype: DType) -> None:
+    def __init__(self, length: int, padding: str, align_corners: bool) -> None:
         self.length, self.padding, self.align_corners = length, padding, align_corners
-        self.dtype = dtype
 
-    def taps(self, coordinate: Term, mode: str) -> list[tuple[Node, Term, Term]]:
-        """For each element that a point reads: its index, its weight and whether it exists."""
-        half_span = self._rounded(coordinate.const((self.length - self.align_corners) / 2))
-        place = self._rounded(self._rounded(coordinate + 1) * half_span)
-        place = place if self.align_corners else self._rounded(place - 0.5)
+    def taps(self, coordinate: Term, mode: str) -> list[_Tap]:
+        place = (coordinate + 1) * coordinate.const((self.length - self.align_corners) / 2)
+        place = place if self.align_corners else place - 0.5
         if mode == "bicubic":
             below = f.floor(place)
             weights = enumerate(cubic_weights(place - below), -1)
-            return [self._tap(self._folded(below + shift), weight) for shift, weight in weights]
+            return [self._tap(self._folded(below + shift), 0, weight) for shift, weight in weights]
         place = self._folded(place)
         if mode == "nearest":
-            return [self._tap(f.rint(place), place.literal(1))]
+            return [self._tap(f.rint(place), 0, place.literal(1))]
         below = f.floor(place)
-        return [self._tap(below, 1 - (place - below)), self._tap(below + 1, place - below)]
+        return [self._tap(below, 0, 1 - (place - below)), self._tap(below, 1, place - below)]
 
-    def _rounded(self, x: Term) -> Term:
-        """torch finds places in the grid's own dtype, which decides what element is nearest."""
-        return x.to(self.dtype).to(x.node.dtype)
-
-    def _tap(self, place: Term, weight: Term) -> tuple[Node, Term, Term]:
+    def _tap(self, place: Term, shift: int, weight: Term) -> _Tap:
+        if place.dtype in dtypes.HALVES:  # which skip whole numbers, perhaps the last place too
+            place = place.to(dtypes.float32)
+            if self.padding != "zeros":
+                place = f.minimum(place, place.const(self.length - 1))
+        place = place + shift if shift else place
         inside = (place >= 0) & (place < place.const(self.length))
-        return f.where(inside, place, 0).to(dtypes.int64).node, weight, inside
+        return _Tap(f.where(inside, place, 0).to(dtypes.int64).node, weight, inside)
 
     def _folded(self, place: Term) -> Term:
         if self.padding == "zeros":
@@ -118,7 +139,7 @@ class _Line:
         if self.padding == "reflection" and self.length > 1:
             margin = 0 if self.align_corners else 0.5
             period = place.const(2 * (self.length - self.align_corners))
-            distance = abs(self._rounded(place + margin))
+            distance = abs(place + margin)
             distance = distance - f.trunc(distance / period) * period
-            place = self._rounded(f.minimum(distance, period - distance) - margin)
+            place = f.minimum(distance, period - distance) - margin
         return f.where(place > 0, f.minimum(place, place.const(self.length - 1)), 0)
