@@ -154,7 +154,9 @@ def test_a_few_rows_of_a_reduction_are_computed_alone():
     assert plan.temp_bytes < 1000
 
 
-def test_the_rows_of_a_small_image_share_register_tiles():
+def test_the_rows_of_a_small_image_share_register_tiles(monkeypatch):
+    """With 32 registers, a row of seven is a good tile as it is."""
+    monkeypatch.setattr(target, "current", lambda: target.named("x86-64-v3"))
     loops = lt.explain(F.conv2d(data(1, 64, 7, 7), data(64, 64, 3, 3), padding=1)).loops()
     assert re.search(r"div\(i\d, 7\)", loops)
 

@@ -7,7 +7,7 @@
     any other    transposed with its neighbours, or     one by one
                  one by one
 
-No access is masked, and none touches memory beyond its first and last lane.
+None touches memory beyond its first and last lane. Only a stride of 1 can mask spare lanes.
 """
 
 from collections import defaultdict
@@ -109,7 +109,8 @@ class Accesses:
 
     def _read_at(self, array: Array, pointer: Register, count: int) -> Register:
         type = Type(memory_element(array), count)
-        return self.b.load(type, pointer, changes=array.home()[0] in self.written)
+        changes, spare = array.home()[0] in self.written, self.at.spare * (count > 1)
+        return self.b.load(type, pointer, changes=changes, spare=spare)
 
     def _place_in_run(self, access: Value, length: int) -> int | None:
         """Its place among `length` neighbours with consecutive addresses, if it has them."""
@@ -203,8 +204,9 @@ class Accesses:
 
     def _write(self, value: Register, pointer: Register) -> None:
         b = self.b
-        if not self.schedule.streams or value.type.lanes * value.type.bits % (8 * LINE):
-            b.store(value, pointer)
+        spare = self.at.spare * (value.type.lanes > 1)
+        if spare or not self.schedule.streams or value.type.lanes * value.type.bits % (8 * LINE):
+            b.store(value, pointer, spare=spare)
             return
         into_line = b.binary("and", b.convert("ptrtoint", pointer, "i64"), LINE - 1)
         with b.when(b.compare("eq", into_line, 0)):

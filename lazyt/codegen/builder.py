@@ -97,6 +97,10 @@ def constants(values: Sequence[float], element: str) -> Register:
     return Register(f"<{', '.join(f'{element} {_spell(v, type)}' for v in values)}>", type)
 
 
+def _all_but(spare: int, type: Type) -> Register:
+    return constants([lane < type.lanes - spare for lane in range(type.lanes)], "i1")
+
+
 class Builder:
     """The body of one function. `globals` holds the declarations and helpers that it needs."""
 
@@ -185,11 +189,14 @@ class Builder:
 
     def call(self, type: Type, name: str, *operands: Register) -> Register:
         """A call of a pure function, which is declared unless `globals` defines it."""
+        return self.pure(type, self._calling(type, name, operands), *operands)
+
+    def _calling(self, type: Type | str, name: str, operands: Sequence[Register]) -> str:
         if name not in self.globals:
             self.globals[name] = (
                 f"declare {type} @{name}({', '.join(str(o.type) for o in operands)})"
             )
-        return self.pure(type, f"call {type} @{name}({', '.join(map(str, operands))})", *operands)
+        return f"call {type} @{name}({', '.join(map(str, operands))})"
 
     def intrinsic(self, name: str, *operands: Register) -> Register:
         """`llvm.<name>`, overloaded on the type of its first operand, which it returns."""
@@ -248,15 +255,28 @@ class Builder:
             return pointer
         return self.pure(PTR, f"getelementptr {element}, {pointer}, {count}", pointer, count)
 
-    def load(self, type: Type, pointer: Register, *, changes: bool = False) -> Register:
-        """`changes` says that this function also writes the memory."""
+    def load(
+        self, type: Type, pointer: Register, *, changes: bool = False, spare: int = 0
+    ) -> Register:
+        """`changes` says that this function also writes the memory. `spare` last lanes are 0."""
         instruction = f"load {type}, {pointer}, align 1"
+        if spare:
+            operands = pointer, constant(1, I32), _all_but(spare, type), constant(0, type)
+            instruction = self._calling(type, f"llvm.masked.load.{type.suffix}.p0", operands)
         if changes:
             return self.here(type, instruction)
         return self._hoisted(self._scopes[-1].load_floor, type, instruction, [pointer])
 
-    def store(self, value: Register, pointer: Register, *, streams: bool = False) -> None:
+    def store(
+        self, value: Register, pointer: Register, *, streams: bool = False, spare: int = 0
+    ) -> None:
         """A store that `streams` bypasses the cache, and must be aligned like a vector."""
+        if spare:
+            operands = value, pointer, constant(1, I32), _all_but(spare, value.type)
+            self.effect(
+                self._calling("void", f"llvm.masked.store.{value.type.suffix}.p0", operands)
+            )
+            return
         manner = f"{self.target.vector_bytes}, !nontemporal !{{i32 1}}" if streams else "1"
         self.effect(f"store {value}, {pointer}, align {manner}")
 

@@ -22,7 +22,7 @@ class Fetcher:
     def begin_step(self, var: Var, place: Register, stop: Register, step: int) -> None:
         pass
 
-    def end_steps(self, var: Var) -> None:
+    def end_step(self, var: Var) -> None:
         pass
 
     def fetch(self, loads: Sequence[Value], accesses: Accesses) -> None:
@@ -47,7 +47,7 @@ class _Rows(Fetcher):
             later = b.binary("add", place, self.wanted.steps)
             self.ahead[var] = b.intrinsic("smin", later, b.binary("sub", stop, step))
 
-    def end_steps(self, var: Var) -> None:
+    def end_step(self, var: Var) -> None:
         self.ahead.pop(var, None)
 
     def fetch(self, loads: Sequence[Value], accesses: Accesses) -> None:

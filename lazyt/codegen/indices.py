@@ -15,6 +15,7 @@ class Indexer:
         self.values: dict[Value, Register] = {}
         self.vector: Var | None = None
         self.lanes = 1
+        self.spare = 0  # the last so many lanes lie beyond the loop's end
 
     def stride(self, index: Index) -> int | None:
         """From lane to lane."""

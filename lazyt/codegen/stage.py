@@ -85,6 +85,10 @@ class _Emitter:
     ) -> tuple[Register, Register]:
         """Run what lies in the span of start..stop. Returns where that starts, and its length."""
         b, var, step = self.b, span.var, loop.step_in(span.var)
+        if loop.is_one_step(var):
+            place = self.arguments.integer(var.low)
+            self.step(loop, span, place, b.binary("add", place, step), None, totals)
+            return place, constant(step, I64)
         if var.low != 0:
             start = b.intrinsic("smax", start, self.arguments.integer(var.low))
         # The counter of a jam is that of its first step.
@@ -111,16 +115,26 @@ class _Emitter:
             backs_up = loop.overlaps and step > 1
             place = b.intrinsic("smax", counter, start) if aligns else counter
             place = b.intrinsic("smin", place, b.binary("sub", stop, step)) if backs_up else place
-            self.at.counters[var] = place
-            self.fetcher.begin_step(var, place, stop, step)
-            if loop.is_vector:
-                repeated = b.binary("sub", counter, place) if backs_up and loop.bounds else None
-                with self.vectors(var, step, repeated):
-                    self.nest(span.body, totals)
-            else:
-                self.nest(span.body, totals)
-        self.fetcher.end_steps(var)
+            repeats = backs_up and loop.is_vector and loop.bounds
+            repeated = b.binary("sub", counter, place) if repeats else None
+            self.step(loop, span, place, stop, repeated, totals)
         return start, length
+
+    def step(
+        self,
+        loop: Loop,
+        span: Span,
+        place: Register,
+        stop: Register,
+        repeated: Register | None,
+        totals: Sequence[Accumulator],
+    ) -> None:
+        var, step = span.var, loop.step_in(span.var)
+        self.at.counters[var] = place
+        self.fetcher.begin_step(var, place, stop, step)
+        with self.vectors(var, step, repeated) if loop.is_vector else nullcontext():
+            self.nest(span.body, totals)
+        self.fetcher.end_step(var)
 
     def batches(self, span: Span, start: Register, stop: Register, steps: int) -> None:
         """The loads of several steps come first. The builder then shares them with the steps."""
@@ -238,10 +252,11 @@ class _Emitter:
                 total.flush()
 
     @contextmanager
-    def vectors(self, var: Var, lanes: int, repeated: Register | None) -> Iterator[None]:
-        self.at.vector, self.at.lanes, self.repeated = var, lanes, repeated
+    def vectors(self, var: Var, step: int, repeated: Register | None) -> Iterator[None]:
+        at, lanes = self.at, 1 << (step - 1).bit_length()
+        at.vector, at.lanes, at.spare, self.repeated = var, lanes, lanes - step, repeated
         yield
-        self.at.vector, self.at.lanes, self.repeated = None, 1, None
+        at.vector, at.lanes, at.spare, self.repeated = None, 1, 0, None
 
     def block(self, block: Block, totals: Sequence[Accumulator]) -> None:
         results: dict[Value, Register] = {}

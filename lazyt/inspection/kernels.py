@@ -342,9 +342,8 @@ def _schedules(steps: Sequence[Step]) -> Iterator[Schedule]:
 
 def _vector_width(nest: loops.Loop | loops.Block | None) -> int:
     if isinstance(nest, loops.Loop):
-        return max(
-            [nest.step if nest.is_vector else 1, *[_vector_width(s.body) for s in nest.spans]]
-        )
+        own = [nest.step_in(span.var) for span in nest.spans if nest.is_vector]
+        return max([*own, *[_vector_width(span.body) for span in nest.spans]])
     return max([_vector_width(each.loop) for each in nest.reductions] if nest else [], default=1)
 
 

@@ -64,6 +64,11 @@ class Target:
     def is_x86(self) -> bool:
         return self.name != "neon"
 
+    @property
+    def has_masks(self) -> bool:
+        """Whether a load or a store can leave out lanes of any width at no cost."""
+        return self.name == "avx512"
+
 
 @cache
 def current() -> Target:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from lazyt.ir.index import Index, Var
+from lazyt.ir.index import Index, Var, whole
 from lazyt.ir.loops.stages import Array, LibraryCall, Role, Stage, Value
 from lazyt.ir.symbolic import is_open, typical
 
@@ -53,14 +53,26 @@ class Loop:
     shortest: int = 0  # a shorter range is left to `rest`, even if it has room for a step
     scan: Value | None = None
     narrows: bool = False  # whether a span that is shorter than a step takes shorter steps
+    is_uncut: bool = False  # whether every tile runs all of this loop of a stage
+    masked: frozenset[Var] = frozenset()  # spans that are one step, in a vector with spare lanes
     # How many steps of a scatter load their indices together. Hosts that guard against speculation
     # make a load wait for the address of each store before it, and so each step for the last.
     batch: int = 1
 
     def step_in(self, part: Var) -> int:
+        if part in self.masked:
+            return part.extent
         if not self.narrows or is_open(part.extent):
             return self.step
         return min(self.step, 1 << part.extent.bit_length() - 1)
+
+    def is_one_step(self, part: Var) -> bool:
+        """Whether a span always runs exactly once, and so needs no loop."""
+        if is_open(self.var.extent, part.low, part.high) or self.flush_every:
+            return False
+        is_whole = self.is_uncut or self.bounds == whole(self.var)
+        width = self.step_in(part) if self.is_vector else 1
+        return is_whole and part.extent == width >= self.shortest
 
 
 class Reduction(NamedTuple):

@@ -20,7 +20,7 @@ from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import require_choice, require_kind, widened
 from lazyt.ops.products import common_dtype
 
-# torch rounds halves at each step. Beyond so many pixels its offsets overflow, and it has no answer.
+# torch rounds halves at each step. Beyond so many pixels, its offsets overflow.
 _LARGEST_HALF_IMAGE = 1 << 15
 
 
@@ -78,7 +78,7 @@ def _sample(input: Tensor, grid: Tensor, mode: str, padding: str, align_corners:
         lines.append(_Line(length, padding, align_corners).taps(Term(coordinate), mode))
 
     def element(*taps: _Tap) -> Term:
-        value = Term(build.gather(x, shape, [0, 1, *[tap.index for tap in taps]]))
+        value = Term(build.gather(x, shape, [0, 1, *[tap.source for tap in taps]]))
         return f.where(reduce(and_, [tap.is_inside for tap in taps]), value, 0)
 
     if mode == "nearest":
@@ -100,7 +100,7 @@ def _sample(input: Tensor, grid: Tensor, mode: str, padding: str, align_corners:
 class _Tap(NamedTuple):
     """An element that a point reads, along one axis."""
 
-    index: Node
+    source: Node
     weight: Term
     is_inside: Term
 

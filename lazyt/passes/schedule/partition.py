@@ -19,6 +19,7 @@ from lazyt.ir.loops.stages import Kind, Rewriter, Value
 from lazyt.ir.symbolic import is_open, typical
 from lazyt.passes.analysis import costs
 from lazyt.passes.analysis.interiors import clean_parts, turned_part
+from lazyt.passes.analysis.register_tiles import product_of
 from lazyt.target import LINE, Target
 
 
@@ -50,6 +51,7 @@ class _Nester:
         if depth == len(self.stage.loops):
             return self.block(sinks, in_vector)
         var = self.stage.loops[depth]
+        loop = Loop(var, (), [], is_uncut=self.is_uncut(var))
         if jam := self.schedule.jams.get(var):
             part = turned_part(self.stage, var, self.target)
             part = part if typical(part.extent) >= jam else var
@@ -57,7 +59,7 @@ class _Nester:
             body = self.stage_loops(copies, depth + 1, in_vector)
             has_rest = var.is_open or part != var
             rest = self.stage_loops(sinks, depth + 1, in_vector) if has_rest else None
-            return Loop(var, (), [Span(first, body)], rest, step=jam, overlaps=True)
+            return replace(loop, spans=[Span(first, body)], rest=rest, step=jam, overlaps=True)
         lanes = self.schedule.lanes.get(var, 1)
         parts = [var] if var in self.stage.ordered else self.parts(sinks, var, lanes > 1)
         in_vector |= lanes > 1
@@ -65,8 +67,9 @@ class _Nester:
             Span(part, self.stage_loops(_narrowed(sinks, var, part), depth + 1, in_vector))
             for part in parts
         ]
-        loop = Loop(var, (), spans, step=lanes, is_vector=lanes > 1, overlaps=self.overlaps)
-        loop = replace(loop, narrows=len(parts) > 1)
+        loop = replace(loop, spans=spans, step=lanes, is_vector=lanes > 1, overlaps=self.overlaps)
+        masked = [span.var for span in spans if self.fits_one_vector(sinks, loop, span.var)]
+        loop = replace(loop, narrows=len(parts) > 1, masked=frozenset(masked))
         if loop.is_vector and not self.spans_suffice(loop):
             edges = self.edges(loop, sinks)
             rest = None if edges else self.stage_loops(sinks, depth + 1, in_vector)
@@ -76,6 +79,25 @@ class _Nester:
         scan = next(iter(self.stage.of_kind(Kind.SCAN)), None)
         batch = self.tuning.scatter_batch if self.is_worth_batching(loop) else 1
         return replace(loop, scan=scan, aligns=self.is_worth_aligning(loop), batch=batch)
+
+    def fits_one_vector(self, sinks: list[Value], loop: Loop, part: Var) -> bool:
+        """Whether a mask would make one step of two. Its spare lanes compute on zeros."""
+        if not (self.target.has_masks and loop.is_vector and loop.is_uncut):
+            return False
+        if is_open(part.low, part.high) or part.extent >= 2 * loop.step:
+            return False
+        sinks = _narrowed(sinks, loop.var, part)
+        values = [value for value in stages.in_order(sinks) if part in value.variables]
+        accesses = [value for value in values if value.kind in costs.ACCESSES]
+        # A light body gains less than it loses to wider accesses, which cross more cache lines.
+        is_light = costs.instructions(sinks) <= self.tuning.light_body and not product_of(sinks)
+        return (
+            not (is_light and loop.overlaps)
+            and part.extent.bit_count() > 1
+            and part.extent < costs.native_lanes(sinks, part, self.target)
+            and all(access.indices[0].stride(part) == 1 for access in accesses)
+            and not any(value.kind in (Kind.CHECK, Kind.SCAN) for value in values)
+        )
 
     def is_worth_batching(self, loop: Loop) -> bool:
         """Whether it is a long scatter of single elements, whose body is cheap to copy."""
@@ -121,8 +143,7 @@ class _Nester:
             return None
         if is_open(*[end for part in parts for end in (part.low, part.high)]):
             return None  # even a loop of fixed length may pad a value of any size
-        low, high = self.ranges(var)
-        if np.any(low) or np.any(high != var.high) or var.extent > tuning.short_row:
+        if not loop.is_uncut or var.extent > tuning.short_row:
             return None
         left = [k for k in range(var.extent) if not any(p.low <= k <= p.high for p in parts)]
         if len(left) > tuning.most_edges or any(part.extent < loop.step_in(part) for part in parts):
@@ -147,6 +168,13 @@ class _Nester:
             if (left > 0).any():
                 return False
         return True
+
+    def is_uncut(self, var: Var) -> bool:
+        cut = self.schedule.cut
+        if var.is_open or (cut and cut.var == var):
+            return False
+        low, high = self.ranges(var)
+        return not (np.any(low) or np.any(high != var.high))
 
     def ranges(self, var: Var) -> tuple[np.ndarray | int, np.ndarray | int]:
         """The first and last step in each tile. A Cut may fall after any whole vector."""
