@@ -96,6 +96,7 @@ class Tuning:
     large_work: int = 1 << 21  # that repays longer code with a longer compile
     tiny_loop: int = 4  # steps that are always unrolled
     small_loop: int = 7  # steps that are unrolled if the body does enough to repay the shuffles
+    widest_window: int = 15  # taps in a row that are unrolled, for a product's rows to share loads
     most_unrolled: int = 400  # in a fold that is unrolled
     most_parts: int = 8  # into which a loop is split at borders
     short_row: int = 1024  # elements; in a longer one, a loop over the borders is not felt

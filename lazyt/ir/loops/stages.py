@@ -294,6 +294,8 @@ class Rewriter:
             return self.make(Kind.LITERAL, dtype, detail=str(int(indices[0].low >= 0)))
         if kind == "where" and args[0].kind == Kind.LITERAL:
             return args[2] if args[0].detail == "0" else args[1]
+        if kind == "where" and args[1] is args[2] and args[0].kind == Kind.TEST:
+            return args[1]  # in the border of a pad's outer axis, the inner border makes no odds
         key = (kind, dtype, args, indices, detail)
         if key not in self._known:
             self._known[key] = Value(kind, dtype, args, indices, detail)

@@ -75,9 +75,12 @@ def _independent_sums(
 ) -> Schedule:
     """No rows share a vector, as in a depthwise convolution, but they hide each other's latency."""
     loops, itemsize = schedule.stage.loops, product.dtype.itemsize
-    _, _, lanes = register_tiles.register_tile(1, columns, itemsize, target)
     before = loops[: loops.index(vector)][-1:]
     free = [var for var in before if var not in product.indices[0].variables]
+    weights = [factor for factor in product.args if vector in factor.variables]
+    if any(var not in weight.variables for var in free for weight in weights):
+        columns = min(columns, target.vector_bytes // itemsize)  # and so more rows share each
+    _, _, lanes = register_tiles.register_tile(1, columns, itemsize, target)
     wanted = target.tuning.busy_chains // -(-lanes * itemsize // target.vector_bytes)
     if any(var.is_open for var in free):
         rows = min(wanted, target.tuning.paired_rows) if product.detail.loops[1:] else 1

@@ -89,12 +89,12 @@ class _Nester:
         sinks = _narrowed(sinks, loop.var, part)
         values = [value for value in stages.in_order(sinks) if part in value.variables]
         accesses = [value for value in values if value.kind in costs.ACCESSES]
-        # A light body gains less than it loses to wider accesses, which cross more cache lines.
+        # A light body gains less than it loses to whole registers, which cross more cache lines.
         is_light = costs.instructions(sinks) <= self.tuning.light_body and not product_of(sinks)
+        room = costs.native_lanes(sinks, part, self.target) >> (is_light and loop.overlaps)
         return (
-            not (is_light and loop.overlaps)
+            part.extent < room
             and part.extent.bit_count() > 1
-            and part.extent < costs.native_lanes(sinks, part, self.target)
             and all(access.indices[0].stride(part) == 1 for access in accesses)
             and not any(value.kind in (Kind.CHECK, Kind.SCAN) for value in values)
         )
@@ -249,11 +249,10 @@ class _Nester:
         is_product = all(fold.detail.is_product for fold in folds) and len(folds) > 2
         if steps == 1 or not is_product or var != folds[0].detail.loops[-1] or var.is_open:
             return 1
-        if var.extent <= self.tuning.small_loop and self.is_large and loop.bounds == whole(var):
+        if var.extent <= self.tuning.widest_window and self.is_large and loop.bounds == whole(var):
             loads = [_loads(each) for each in (terms, stages.jammed(terms, var, var.extent)[1])]
-            return (
-                var.extent if 2 * loads[1] < var.extent * loads[0] and not loop.flush_every else 1
-            )
+            if 2 * loads[1] < var.extent * loads[0] and not loop.flush_every:
+                return var.extent
         lengths = [var.extent, loop.flush_every, *[n for _, n in loop.bounds[0].terms]]
         is_even = not is_open(*lengths) and not any(length % steps for length in lengths)
         return steps if is_even and var.extent >= 8 * steps else 1
