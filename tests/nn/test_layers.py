@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 import lazyt as lt
 import lazyt.nn.functional as F
 from support.numeric import assert_close, normal
+from support.plans import data
 
 
 def softmax(a):
@@ -265,3 +266,15 @@ def test_the_border_is_found_where_a_half_cannot_name_it(mode):
     row = (lt.arange(512) == 511).bfloat16().view(1, 1, 1, 512)
     beyond = lt.tensor([[[[1.5, 0]]]]).bfloat16()
     assert F.grid_sample(row, beyond, mode, "border", align_corners=True).item() == 1
+
+
+@pytest.mark.parametrize(
+    ("side", "size", "stride"), [(5, 3, 1), (7, 4, 1), (5, 13, 2), (9, 20, 1), (7, 14, 1)]
+)
+def test_a_depthwise_convolution_with_a_large_window(side, size, stride):
+    (a, x), (b, w) = data(3, 200, size, size), data(200, 1, side, side)
+    padded = np.pad(a, [(0, 0), (0, 0), *[(side // 2, side // 2)] * 2])
+    patches = sliding_window_view(padded, (side, side), (2, 3))[:, :, ::stride, ::stride]
+    result = F.conv2d(x, w, stride=stride, padding=side // 2, groups=200)
+    assert result.is_contiguous()
+    np.testing.assert_array_equal(result.numpy(), np.einsum("ncyxij,cij->ncyx", patches, b[:, 0]))

@@ -199,3 +199,15 @@ def test_a_stage_of_only_tiny_loops_keeps_one():
     result = x.permute(2, 0, 1, 3).abs().sum(3) + x[..., 0].permute(1, 2, 0)
     expected = np.abs(array.transpose(2, 0, 1, 3)).sum(3) + array[..., 0].transpose(1, 2, 0)
     np.testing.assert_array_equal(result.numpy(), expected)
+
+
+def test_a_row_in_the_border_of_a_pad_is_one_fill():
+    padded = F.pad(data(1500, 14, 14)[1], (3, 3, 3, 3))
+    rows = only_schedule(padded).nest.spans[0].body
+    assert [len(columns.spans) for _, columns in rows.spans] == [1, 3, 1]
+
+
+def test_the_places_of_a_channels_last_depthwise_convolution_share_its_weights():
+    x, w = data(4, 14, 14, 384)[1].permute(0, 3, 1, 2), data(384, 1, 7, 7)[1]
+    product = kernels(F.conv2d(x, w, padding=3, groups=384))[-1].schedules[-1]
+    assert max(product.jams.values()) >= 7

@@ -16,6 +16,7 @@ from lazyt.ops.products import align, common_dtype, contract_by_label
 _VECTOR, _TILE = 8, 16  # lanes, at the least, of a vector and across a register tile
 _FEW_PLACES = 256  # in an image
 _LONG_SUM = 128  # terms
+_LARGE_WINDOW = 25  # taps
 
 
 @op(method=False)
@@ -146,12 +147,17 @@ def correlate(
     patches = windows(name, build.reshape(x, (batch, *split, channels, *x.shape[2:])), sweeps)
     w = build.reshape(w, (*split, filters // groups, *w.shape[1:]))
     extent = patches.shape[-2 * rank : -rank]
-    if filters < _VECTOR:  # too few for vectors, in any layout
-        order = None
-    is_across = order or _suits_vectors_of_filters(filters // groups, channels, sweeps, extent)
+    is_depthwise = filters == groups
+    has_channels_last = bool(order) or (is_depthwise and _suits_vectors_of_channels(sweeps, extent))
+    has_channels_last = (
+        has_channels_last and filters >= _VECTOR
+    )  # fewer fill no vector, in any layout
+    is_across = has_channels_last or _suits_vectors_of_filters(
+        filters // groups, channels, sweeps, extent
+    )
     kept = f"n{places}{group}o" if is_across else f"n{group}o{places}"
-    summed = f"{taps}c" if order or (is_across and _overlap(sweeps)) else f"c{taps}"
-    if filters == groups and order is None:  # neighbouring rows then share a column's loads
+    summed = f"{taps}c" if has_channels_last or (is_across and _overlap(sweeps)) else f"c{taps}"
+    if is_depthwise and not has_channels_last:  # neighbouring rows then share a column's loads
         summed = f"c{taps[-1]}{taps[:-1]}"
     labels = f"n{group}c{places}{taps}"
     result = contract_by_label(w, f"{group}oc{taps}", patches, labels, kept, summed, layer)
@@ -172,6 +178,12 @@ def layer_of(weight: Node) -> Shape:
 
 def _overlap(sweeps: list[Sweep]) -> bool:
     return any(sweep.size > sweep.stride for sweep in sweeps)
+
+
+def _suits_vectors_of_channels(sweeps: list[Sweep], extent: Shape) -> bool:
+    """Whether a window is large enough to repay turning an image whose rows make poor vectors."""
+    is_large = prod([sweep.size for sweep in sweeps]) >= _LARGE_WINDOW
+    return is_large and (sweeps[-1].stride > 1 or extent[-1] <= _VECTOR // 2)
 
 
 def _suits_vectors_of_filters(
