@@ -118,7 +118,9 @@ def new_full(input: Tensor, size: Sizes, fill_value: Operand, **options: Unpack[
 def eye(n: int, m: int | None = None, **options: Unpack[Options]) -> Tensor:
     """An `n` by `m` matrix with ones on its diagonal and zeros elsewhere."""
     rows, columns = as_shape("eye", (n, n if m is None else m))
-    diagonal = build.apply("eq", build.iota(rows, 1), build.iota(1, columns))
+    places = dtypes.int32 if max(rows, columns) < 1 << 31 else dtypes.int64  # more lanes
+    row, column = (build.cast(build.iota(*shape), places) for shape in [(rows, 1), (1, columns)])
+    diagonal = build.apply("eq", row, column)
     return wrap(build.cast(diagonal, resolve("eye", options)))
 
 

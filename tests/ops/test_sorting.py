@@ -1,9 +1,12 @@
+from dataclasses import replace
 from math import inf, nan
 
 import numpy as np
 import pytest
 
 import lazyt as lt
+from lazyt import target
+from lazyt.runtime.routines import selection
 from support.numeric import assert_close, normal
 
 
@@ -55,6 +58,18 @@ def test_long_rows_sort_stably_in_generated_code(kind, shape):
     assert_close(lt.tensor(a).argsort(), np.argsort(a, kind="stable"), 0)
     assert_close(lt.tensor(a.T).argsort(0, descending=True), backwards.T, 0)
     assert lt.stats().library_calls == before
+
+
+@pytest.mark.parametrize(("rows", "cores", "tiles"), [(1, 64, 8), (3, 16, 15), (3, 4, 2)])
+@pytest.mark.parametrize("kind", KEYS)
+def test_cores_share_a_few_long_rows_by_their_keys(kind, rows, cores, tiles, monkeypatch):
+    machine, seen, run = replace(target.current(), cores=cores), [], selection.run
+    monkeypatch.setattr(target, "current", lambda: machine)
+    monkeypatch.setattr(selection, "run", lambda *args: seen.append(args[1].tiles) or run(*args))
+    rng = np.random.default_rng(0)
+    a = np.stack([KEYS[kind](rng, 70_001) for _ in range(rows)])
+    assert_close(lt.tensor(a).argsort(), np.argsort(a, kind="stable"), 0)
+    assert seen == [tiles]
 
 
 @pytest.mark.parametrize("k", [0, 3, 200])

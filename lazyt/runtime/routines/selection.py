@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from lazyt import target
 from lazyt.runtime.execution.plan import Native
-from lazyt.runtime.routines.launching import element_of, number_of, run, tiling
+from lazyt.runtime.routines.launching import Tiling, element_of, number_of, run, tiling
 
 _SHORTEST_FOR_WIDE_DIGITS = 2048  # they save a pass, but have more counts to add up
+_SHORTEST_PART = 1 << 13  # of a row that threads share
+_MOST_PARTS = 16  # since each reads the whole row
+_SAMPLES_PER_PART = 256
 
 
 def _stable_order(rows: np.ndarray, descending: bool) -> np.ndarray:
@@ -52,9 +56,17 @@ def _order_short_rows(rows: np.ndarray, result: np.ndarray, descending: bool) ->
 
 
 def _order_long_rows(keys: np.ndarray, result: np.ndarray, room: np.ndarray) -> None:
-    length = keys.shape[-1]
-    routine = "sorting.order_of_long_rows", 11 if length >= _SHORTEST_FOR_WIDE_DIGITS else 8
-    run(routine, tiling(keys.size // length, 8 * keys.size), keys, length, result, room)
+    rows, length = keys.shape
+    parts = min(target.current().cores // rows, length // _SHORTEST_PART, _MOST_PARTS)
+    digit_bits = 11 if length >= _SHORTEST_FOR_WIDE_DIGITS else 8
+    routine = "sorting.order_of_long_rows", digit_bits, parts > 1
+    if parts <= 1:
+        run(routine, tiling(rows, 8 * keys.size), keys, length, result, room)
+        return
+    sample = np.sort(keys[:, :: length // (parts * _SAMPLES_PER_PART) | 1])
+    lows = sample.take(np.arange(parts) * sample.shape[1] // parts, axis=1)
+    lows[:, 0] = np.iinfo(np.int64).min
+    run(routine, Tiling(lows.size, 1, lows.size), keys, length, result, room, parts, lows)
 
 
 def _ordered_long_rows(keys: np.ndarray) -> list[np.ndarray]:
