@@ -171,6 +171,10 @@ class Builder:
     def effect(self, instruction: str) -> None:
         self._scopes[-1].lines.append(instruction)
 
+    def opaque(self, a: Register) -> Register:
+        """The same value. LLVM's analysis of loops stops here, which saves much of its time."""
+        return self.pure(a.type, f"freeze {a}", a) if a.name.startswith("%") else a
+
     def binary(self, opcode: str, a: Register, b: Register | float) -> Register:
         b = b if isinstance(b, Register) else constant(b, a.type)
         return self.pure(a.type, f"{opcode} {a}, {b.name}", a, b)

@@ -40,7 +40,10 @@ class Indexer:
         for atom, factor in index.terms:
             first = self.counters[atom] if isinstance(atom, Var) else self._atom(atom, "i64")
             terms.append(self._term(first, factor))
-        for term in [*far, *sorted(terms, key=lambda term: term.depth)]:
+        terms.sort(key=lambda term: term.depth)
+        for term in [*far, *terms]:
+            if pointer.depth and terms and term is terms[-1]:
+                pointer = self.b.opaque(pointer)
             pointer = self.b.offset(pointer, element, term)
         return self.b.offset(pointer, element, near)
 
