@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import numpy as np
@@ -8,7 +9,7 @@ import lazyt as lt
 import lazyt.numpy as xp
 from lazyt.passes.analysis.register_tiles import product_of
 from lazyt.runtime.execution import launch, memory
-from lazyt.runtime.planning import drafting, shortcuts
+from lazyt.runtime.planning import drafting, families, shortcuts
 from support.plans import counted, data, stored_on_the_way
 
 F = lt.nn.functional
@@ -419,3 +420,16 @@ def test_the_pieces_of_one_call_get_their_shortcuts_in_turn(monkeypatch):
             theirs = getattr(np, name)(theirs) - theirs.mean(0) * call / 100
         np.testing.assert_allclose(ours.numpy(), theirs, atol=1e-4)
     assert len(written) == len(set(written)) >= 3
+
+
+@pytest.mark.parametrize("collects", [True, False])
+def test_planning_leaves_the_collector_as_it_was(collects, monkeypatch):
+    monkeypatch.setattr(drafting, "lower", lambda *args: 1 / 0)
+    families.forget()
+    (gc.enable if collects else gc.disable)()
+    try:
+        with pytest.raises(ZeroDivisionError):
+            (data(3, 1234)[1].sinh() * 2).amin(0).realize()
+        assert gc.isenabled() == collects
+    finally:
+        gc.enable()

@@ -1,8 +1,10 @@
 """Running the compiler on a structure, and writing down the result as a Blueprint."""
 
+import gc
 import marshal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import groupby, islice
 from math import prod
@@ -75,6 +77,19 @@ def _watch(name: str, program: list[Any]) -> None:
         watch(name, program)
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The passes make many objects that soon die, and would set off searches of the whole heap."""
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def draft(
     structure: Structure, choice: Choice, fit: Fit, numbers: Numbers
 ) -> tuple[Blueprint, list[Function]]:
