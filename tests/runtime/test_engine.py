@@ -52,7 +52,7 @@ def test_images_of_every_size_padded_to_one_size_share_plans():
 def test_a_convolution_of_changing_sizes_has_vectors_that_fit_its_rows(
     filters, groups, monkeypatch
 ):
-    lanes, (weights, w) = [], data(filters, 88 // groups, 5, 5)
+    lanes, (weights, w) = [], data(filters, 88 // groups, 4, 6)
 
     def watch(name, steps):
         if name == "plan_memory":
@@ -63,9 +63,9 @@ def test_a_convolution_of_changing_sizes_has_vectors_that_fit_its_rows(
     dense = weights if groups == 1 else weights * np.eye(88)[..., None, None]
     for height, width in [(40, 70), (33, 61), (9, 12), (3, 9), (14, 5), (6, 4), (21, 11)]:
         array, x = data(1, 88, height, width)
-        windows = sliding_window_view(np.pad(array[0], [(0, 0), (2, 2), (2, 2)]), (5, 5), (1, 2))
+        windows = sliding_window_view(np.pad(array[0], [(0, 0), (1, 2), (2, 3)]), (4, 6), (1, 2))
         lanes.clear()
-        found = F.conv2d(x, w, padding=2, groups=groups)[0].numpy()
+        found = F.conv2d(x, w, padding="same", groups=groups)[0].numpy()
         np.testing.assert_array_equal(found, np.tensordot(dense, windows, ((1, 2, 3), (0, 3, 4))))
         assert all(4 <= each <= width for each in lanes)
 
