@@ -211,3 +211,15 @@ def test_the_places_of_a_channels_last_depthwise_convolution_share_its_weights()
     x, w = data(4, 14, 14, 384)[1].permute(0, 3, 1, 2), data(384, 1, 7, 7)[1]
     product = kernels(F.conv2d(x, w, padding=3, groups=384))[-1].schedules[-1]
     assert max(product.jams.values()) >= 7
+
+
+@pytest.mark.parametrize("mode", ["constant", "reflect", "replicate"])
+def test_the_pixels_of_a_channels_last_pad_have_a_clean_interior(mode):
+    a, x = data(16, 100, 100, 8)
+    padded = F.pad(x.permute(0, 3, 1, 2), (1, 1, 0, 0), mode) * 2 + 1
+    pixels = only_schedule(padded).nest.spans[0].body
+    ((var, channels),) = pixels.spans
+    assert (var.low, var.high) == (1, 100)
+    assert not has_border_logic(channels.spans[0].body)
+    expected = np.pad(a, [(0, 0), (0, 0), (1, 1), (0, 0)], {"replicate": "edge"}.get(mode, mode))
+    np.testing.assert_array_equal(padded.permute(0, 2, 3, 1).numpy(), expected * 2 + 1)

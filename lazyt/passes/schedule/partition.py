@@ -5,8 +5,8 @@
                  else 0                                                  else 0
 
 The few other steps of a short row are spelled out instead. Outer loops usually stay whole: their
-tests run once a row, which costs nothing. So does the loop of a fold that has an Order. This needs
-every other choice made, and leaves `Schedule.nest`.
+tests run once a row, which only a row of a few vectors feels. So does the loop of a fold that has
+an Order. This needs every other choice made, and leaves `Schedule.nest`.
 """
 
 from dataclasses import replace
@@ -70,7 +70,7 @@ class _Nester:
         loop = replace(loop, spans=spans, step=lanes, is_vector=lanes > 1, overlaps=self.overlaps)
         masked = [span.var for span in spans if self.fits_one_vector(sinks, loop, span.var)]
         loop = replace(loop, narrows=len(parts) > 1, masked=frozenset(masked))
-        if loop.is_vector and not self.spans_suffice(loop):
+        if (loop.is_vector or self.has_short_body(var)) and not self.spans_suffice(loop):
             edges = self.edges(loop, sinks)
             rest = None if edges else self.stage_loops(sinks, depth + 1, in_vector)
             loop = replace(loop, rest=rest, edges=edges)
@@ -122,7 +122,7 @@ class _Nester:
         return is_long or self.schedule.streams
 
     def parts(self, sinks: list[Value], var: Var, is_vector: bool) -> list[Var]:
-        if is_vector:
+        if is_vector or self.has_short_body(var):
             shortest = max(2, var.extent // 128) if self.is_large else 0
             return clean_parts(sinks, var, self.target, shortest) or [var]
         if not self.schedule.is_tuned or var.is_open:
@@ -134,6 +134,13 @@ class _Nester:
         is_covered = sum(part.extent for part in parts) == var.extent
         is_small = len(parts) * len(stages.in_order(sinks)) < self.tuning.most_copied / 2
         return parts if is_covered and is_small else [var]
+
+    def has_short_body(self, var: Var) -> bool:
+        """Whether only a few vectors lie within a step, as in a pixel, which feels its tests."""
+        loops, lanes = self.stage.loops, self.schedule.lanes
+        if not self.is_large or loops[-2:-1] != [var] or self.stage.of_kind(Kind.FOLD):
+            return False
+        return loops[-1].extent <= self.tuning.tiny_loop * lanes.get(loops[-1], 0)
 
     def edges(self, loop: Loop, sinks: list[Value]) -> Block | None:
         """The steps outside the spans, each with its tests decided, if short rows feel them."""
