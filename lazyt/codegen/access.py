@@ -94,6 +94,7 @@ class Accesses:
         stride = self.at.stride(index)
         if stride in (0, 1):
             return self._read(array, index, lanes if stride else 1)
+        assert not self.at.spare
         if stride and abs(stride) <= SHUFFLED_STRIDE:
             return self._shuffled(load, stride)
         side = SHUFFLE_BYTES // array.dtype.itemsize
@@ -176,6 +177,7 @@ class Accesses:
         self._fetch_ahead(store)
         b, array, (index,) = self.b, store.detail, store.indices
         element, stride = memory_element(array), self.at.stride(index)
+        assert stride in (0, 1) or not self.at.spare
         lanes = 1 if stride == 0 else self.at.lanes
         value = b.splat(b.convert("zext", value, element), lanes)
         if stride in (0, 1):

@@ -173,7 +173,7 @@ class Builder:
 
     def opaque(self, a: Register) -> Register:
         """The same value. LLVM's analysis of loops stops here, which saves much of its time."""
-        return self.pure(a.type, f"freeze {a}", a) if a.name.startswith("%") else a
+        return self.pure(a.type, f"freeze {a}", a)
 
     def binary(self, opcode: str, a: Register, b: Register | float) -> Register:
         b = b if isinstance(b, Register) else constant(b, a.type)

@@ -41,10 +41,11 @@ class Indexer:
             first = self.counters[atom] if isinstance(atom, Var) else self._atom(atom, "i64")
             terms.append(self._term(first, factor))
         terms.sort(key=lambda term: term.depth)
-        for term in [*far, *terms]:
-            if pointer.depth and terms and term is terms[-1]:
-                pointer = self.b.opaque(pointer)
+        for term in [*far, *terms[:-1]]:
             pointer = self.b.offset(pointer, element, term)
+        if terms:  # only the innermost term is worth LLVM's analysis
+            row = self.b.opaque(pointer) if pointer.depth else pointer
+            pointer = self.b.offset(row, element, terms[-1])
         return self.b.offset(pointer, element, near)
 
     def pointers(self, array: Array, element: str, index: Index) -> list[Register]:

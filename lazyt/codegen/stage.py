@@ -161,18 +161,15 @@ class _Emitter:
         totals: Sequence[Accumulator],
     ) -> None:
         """A fold's whole vectors, then one that backs up over them and masks what it repeats."""
-        b, var, step = self.b, span.var, loop.step
+        b, step = self.b, loop.step
         stop = b.binary("add", start, length)
         with self.flushed_blocks(loop, start, stop, totals) as (first, last):
             end = b.binary("add", first, b.binary("and", b.binary("sub", last, first), -step))
             with b.loop(first, end, step, _carried(totals)) as counter:
-                self.at.counters[var] = counter
-                with self.vectors(var, step, None):
-                    self.nest(span.body, totals)
+                self.step(loop, span, counter, stop, None, totals)
             with b.when(b.compare("slt", end, last), _carried(totals)):
-                self.at.counters[var] = place = b.binary("sub", last, step)
-                with self.vectors(var, step, b.binary("sub", end, place)):
-                    self.nest(span.body, totals)
+                place = b.binary("sub", last, step)
+                self.step(loop, span, place, stop, b.binary("sub", end, place), totals)
 
     def aligned_start(self, span: Span, start: Register, length: Register) -> Register:
         """The last place at or before `start` where the span's first store begins a cache line."""

@@ -255,10 +255,22 @@ def test_a_large_depthwise_convolution(side, length, stride):
     np.testing.assert_allclose(result.numpy(), expected, atol=2e-5)
 
 
-def test_a_large_image_of_halves_is_sampled_in_float32():
-    image, points = normal(1, 1, 129, 256)[1].bfloat16(), normal(1, 9, 9, 2)[1].bfloat16()
-    expected = F.grid_sample(image.float(), points.float()).bfloat16()
-    assert lt.equal(F.grid_sample(image, points), expected)
+@pytest.mark.parametrize(
+    ("dtype", "extent"),
+    [(lt.bfloat16, (129, 256)), (lt.bfloat16, (2, 257)), (lt.float16, (1, 1, 40_000))],
+)
+def test_a_large_image_of_halves_is_sampled_in_float32(dtype, extent):
+    image = normal(1, 1, *extent)[1].to(dtype)
+    points = normal(1, *[5] * len(extent), len(extent))[1].to(dtype)
+    expected = F.grid_sample(image.float(), points.float(), padding_mode="reflection").to(dtype)
+    assert lt.equal(F.grid_sample(image, points, padding_mode="reflection"), expected)
+
+
+@pytest.mark.parametrize("dtype", [lt.float16, lt.float32])
+@pytest.mark.parametrize("far", [2000, math.inf, math.nan])
+def test_a_point_far_outside_a_volume_is_zero(far, dtype):
+    point = lt.tensor([far, 0, 0], dtype=dtype).view(1, 1, 1, 1, 3)
+    assert F.grid_sample(lt.ones(1, 1, 4, 4, 100, dtype=dtype), point).item() == 0
 
 
 @pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic"])

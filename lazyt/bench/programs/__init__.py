@@ -9,7 +9,7 @@ OVERHEAD_GROUP = "small"  # it measures the cost of a call, and stays out of ove
 
 _FUSED_GROUPS = (*CORE_GROUPS, "products", "further")  # what `all` stands for
 _MODULES = ("elementwise", "stencils", "views", "reductions", "indexing", "products", "further")
-_CALL_MODULES = ("calls", "variants")  # each is also a group
+_CALL_MODULES = ("calls", "variants", "more_variants")  # each is also a group
 _SCRIPT_MODULES = ("scripts", "more_scripts", "numpy_scripts")
 
 

@@ -1,4 +1,4 @@
-"""Single calls at sizes, dtypes and layouts that the schedules were not tuned on."""
+"""Single calls at other sizes, dtypes and layouts than those of `calls`."""
 
 from functools import partial
 

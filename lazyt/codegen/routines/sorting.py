@@ -16,7 +16,7 @@ _BATCH = 8
 
 
 def order_of_long_rows(code: Code, digit_bits: int, is_shared: bool) -> None:
-    """(rows, length, result, as much spare room). Rows are shorter than 2**32.
+    """(rows, length, result, as much spare room). Rows have from 8 to 2**32 - 1 keys.
 
     If rows are shared, an item is a part of one, and (parts in a row, each part's low key) follow.
     """
@@ -53,7 +53,7 @@ class _Shares:
 
     def __init__(self, code: Code) -> None:
         self.code, self.parts, self.lows = code, code.argument(), code.array("i64")
-        self.bin = code.local("i64", 1)
+        self.discarded = code.local("i64", 1)  # takes the other parts' words, which spares a branch
 
     def pick(
         self,
@@ -74,7 +74,7 @@ class _Shares:
         for batch in _batches(keys, length, end, position):
             for key in batch:
                 is_own = (key >= low) & ((key < high) | is_last)
-                self.bin.unless(is_own, order + end.now)[0] = word_of(key, position.now)
+                self.discarded.unless(is_own, order + end.now)[0] = word_of(key, position.now)
                 end.now += is_own.convert("zext", "i64")
                 position.now += 1
         return before.now, end.now - before.now
@@ -104,7 +104,7 @@ def _batches(words: Array, length: Value, *cells: Cell) -> Iterator[list[Value]]
 
 
 def _range_of(code: Code, keys: Array, length: Value) -> tuple[Value, Value]:
-    """The least key, and how many bits the distances from it take. There are a batch or more."""
+    """The least key, and how many bits the distances from it take."""
     least, most = Cell(keys.vector(_BATCH)), Cell(keys.vector(_BATCH))
     with code.each(_BATCH, length, least, most, step=_BATCH) as i:
         key = (keys + at_most(i, length - _BATCH)).vector(_BATCH)

@@ -148,16 +148,14 @@ def correlate(
     w = build.reshape(w, (*split, filters // groups, *w.shape[1:]))
     extent = patches.shape[-2 * rank : -rank]
     is_depthwise = filters == groups
-    has_channels_last = bool(order) or (is_depthwise and _suits_vectors_of_channels(sweeps, extent))
-    has_channels_last = (
-        has_channels_last and filters >= _VECTOR
-    )  # fewer fill no vector, in any layout
-    is_across = has_channels_last or _suits_vectors_of_filters(
+    wants_channels = order or (is_depthwise and _suits_vectors_of_channels(sweeps, extent))
+    is_by_pixel = wants_channels and filters >= _VECTOR  # fewer fill no vector, in any layout
+    is_across = is_by_pixel or _suits_vectors_of_filters(
         filters // groups, channels, sweeps, extent
     )
     kept = f"n{places}{group}o" if is_across else f"n{group}o{places}"
-    summed = f"{taps}c" if has_channels_last or (is_across and _overlap(sweeps)) else f"c{taps}"
-    if is_depthwise and not has_channels_last:  # neighbouring rows then share a column's loads
+    summed = f"{taps}c" if is_by_pixel or (is_across and _overlap(sweeps)) else f"c{taps}"
+    if is_depthwise and not is_by_pixel:  # neighbouring rows then share a column's loads
         summed = f"c{taps[-1]}{taps[:-1]}"
     labels = f"n{group}c{places}{taps}"
     result = contract_by_label(w, f"{group}oc{taps}", patches, labels, kept, summed, layer)

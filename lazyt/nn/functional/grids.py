@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from functools import reduce
+from math import prod
 from operator import add, and_, mul
 from typing import NamedTuple
 
@@ -20,8 +21,8 @@ from lazyt.ops.machinery.recipes import recipe
 from lazyt.ops.machinery.reducing import require_choice, require_kind, widened
 from lazyt.ops.products import common_dtype
 
-# torch rounds halves at each step. Beyond so many pixels, its offsets overflow.
-_LARGEST_HALF_IMAGE = 1 << 15
+_LONGEST_AXIS = {dtypes.bfloat16: 256, dtypes.float16: 2048}  # whose places a half can all name
+_LARGEST_IMAGE = 1 << 15  # of halves, beyond which torch's offsets overflow
 
 
 @op(method=False)
@@ -68,8 +69,8 @@ def _sample(input: Tensor, grid: Tensor, mode: str, padding: str, align_corners:
         raise RuntimeError(
             f"{name}(): cannot take {mode} samples of {list(input.shape)} at {list(grid.shape)}"
         )
-    has_torchs_steps = rank == 3 or input.shape[2] * input.shape[3] <= _LARGEST_HALF_IMAGE
-    x, points = [each._read() if has_torchs_steps else widened(each) for each in (input, grid)]
+    read = Tensor._read if _rounds_each_step(input) else widened
+    x, points = read(input), read(grid)
     shape = (*x.shape[:2], *points.shape[1:-1])
     lines = []
     for number, length in enumerate(x.shape[2:]):
@@ -78,8 +79,12 @@ def _sample(input: Tensor, grid: Tensor, mode: str, padding: str, align_corners:
         lines.append(_Line(length, padding, align_corners).taps(Term(coordinate), mode))
 
     def element(*taps: _Tap) -> Term:
-        value = Term(build.gather(x, shape, [0, 1, *[tap.source for tap in taps]]))
-        return f.where(reduce(and_, [tap.is_inside for tap in taps]), value, 0)
+        return _if_inside(taps, Term(build.gather(x, shape, [0, 1, *[tap.source for tap in taps]])))
+
+    def weighted(*taps: _Tap) -> Term:
+        """For a point at infinity, torch gives NaN in an image and 0 in a volume."""
+        term = element(*taps) * reduce(mul, [tap.weight for tap in reversed(taps)])
+        return _if_inside(taps, term) if rank == 3 else term
 
     if mode == "nearest":
         terms = [element(*[tap for (tap,) in lines])]
@@ -90,11 +95,15 @@ def _sample(input: Tensor, grid: Tensor, mode: str, padding: str, align_corners:
             for row in rows
         ]
     else:
-        terms = [
-            element(*corner) * reduce(mul, [tap.weight for tap in reversed(corner)])
-            for corner in itertools.product(*lines)
-        ]
+        terms = [weighted(*corner) for corner in itertools.product(*lines)]
     return reduce(add, terms).to(input.dtype).node
+
+
+def _rounds_each_step(input: Tensor) -> bool:
+    """As torch does with halves, unless it would then read the wrong elements."""
+    extent = input._layout.shape[2:]
+    is_named = max(extent) <= _LONGEST_AXIS.get(input.dtype, 0)
+    return is_named and (len(extent) == 3 or prod(extent) <= _LARGEST_IMAGE)
 
 
 class _Tap(NamedTuple):
@@ -103,6 +112,10 @@ class _Tap(NamedTuple):
     source: Node
     weight: Term
     is_inside: Term
+
+
+def _if_inside(taps: Sequence[_Tap], value: Term) -> Term:
+    return f.where(reduce(and_, [tap.is_inside for tap in taps]), value, 0)
 
 
 class _Line:
@@ -117,19 +130,14 @@ class _Line:
         if mode == "bicubic":
             below = f.floor(place)
             weights = enumerate(cubic_weights(place - below), -1)
-            return [self._tap(self._folded(below + shift), 0, weight) for shift, weight in weights]
+            return [self._tap(self._folded(below + shift), weight) for shift, weight in weights]
         place = self._folded(place)
         if mode == "nearest":
-            return [self._tap(f.rint(place), 0, place.literal(1))]
+            return [self._tap(f.rint(place), place.literal(1))]
         below = f.floor(place)
-        return [self._tap(below, 0, 1 - (place - below)), self._tap(below, 1, place - below)]
+        return [self._tap(below, 1 - (place - below)), self._tap(below + 1, place - below)]
 
-    def _tap(self, place: Term, shift: int, weight: Term) -> _Tap:
-        if place.dtype in dtypes.HALVES:  # which skip whole numbers, perhaps the last place too
-            place = place.to(dtypes.float32)
-            if self.padding != "zeros":
-                place = f.minimum(place, place.const(self.length - 1))
-        place = place + shift if shift else place
+    def _tap(self, place: Term, weight: Term) -> _Tap:
         inside = (place >= 0) & (place < place.const(self.length))
         return _Tap(f.where(inside, place, 0).to(dtypes.int64).node, weight, inside)
 

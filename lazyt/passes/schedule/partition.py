@@ -63,12 +63,10 @@ class _Nester:
         lanes = self.schedule.lanes.get(var, 1)
         parts = [var] if var in self.stage.ordered else self.parts(sinks, var, lanes > 1)
         in_vector |= lanes > 1
-        spans = [
-            Span(part, self.stage_loops(_narrowed(sinks, var, part), depth + 1, in_vector))
-            for part in parts
-        ]
+        bodies = {part: _narrowed(sinks, var, part) for part in parts}
+        spans = [Span(part, self.stage_loops(bodies[part], depth + 1, in_vector)) for part in parts]
         loop = replace(loop, spans=spans, step=lanes, is_vector=lanes > 1, overlaps=self.overlaps)
-        masked = [span.var for span in spans if self.fits_one_vector(sinks, loop, span.var)]
+        masked = [part for part in parts if self.fits_one_vector(bodies[part], loop, part)]
         loop = replace(loop, narrows=len(parts) > 1, masked=frozenset(masked))
         if (loop.is_vector or self.has_short_body(var)) and not self.spans_suffice(loop):
             edges = self.edges(loop, sinks)
@@ -86,14 +84,13 @@ class _Nester:
             return False
         if is_open(part.low, part.high) or part.extent >= 2 * loop.step:
             return False
-        sinks = _narrowed(sinks, loop.var, part)
         values = [value for value in stages.in_order(sinks) if part in value.variables]
         accesses = [value for value in values if value.kind in costs.ACCESSES]
         # A light body gains less than it loses to whole registers, which cross more cache lines.
         is_light = costs.instructions(sinks) <= self.tuning.light_body and not product_of(sinks)
-        room = costs.native_lanes(sinks, part, self.target) >> (is_light and loop.overlaps)
+        native = costs.native_lanes(sinks, part, self.target)
         return (
-            part.extent < room
+            part.extent < (native // 2 if is_light and loop.overlaps else native)
             and part.extent.bit_count() > 1
             and all(access.indices[0].stride(part) == 1 for access in accesses)
             and not any(value.kind in (Kind.CHECK, Kind.SCAN) for value in values)
