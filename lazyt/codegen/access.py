@@ -97,13 +97,19 @@ class Accesses:
         assert not self.at.spare
         if stride and abs(stride) <= SHUFFLED_STRIDE:
             return self._shuffled(load, stride)
-        side = SHUFFLE_BYTES // array.dtype.itemsize
-        if stride and lanes >= side and (place := self._place_in_run(load, side)) is not None:
-            if (array, index - place) not in self.columns:
-                self.columns[array, index - place] = self._transposed(array, index - place, side)
-            return self.columns[array, index - place][place]
+        for side in self._sides_of_blocks(array.dtype.itemsize) if stride else ():
+            if lanes >= side and (place := self._place_in_run(load, side)) is not None:
+                first = index - place
+                if (array, first) not in self.columns:
+                    self.columns[array, first] = self._transposed(array, first, side)
+                return self.columns[array, first][place]
         pointers = self.at.pointers(array, memory_element(array), index)
         return self.b.vector([self._read_at(array, pointer, 1) for pointer in pointers])
+
+    def _sides_of_blocks(self, itemsize: int) -> list[int]:
+        """A line that is read in one load is not evicted, half read, by the other rows' lines."""
+        shuffles_lines = self.b.target.vector_bytes == LINE and itemsize >= 4
+        return [LINE // itemsize] * shuffles_lines + [SHUFFLE_BYTES // itemsize]
 
     def _read(self, array: Array, index: Index, count: int) -> Register:
         return self._read_at(array, self.at.pointer(array, memory_element(array), index), count)

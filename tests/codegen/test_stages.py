@@ -260,3 +260,12 @@ def test_vectors_are_spilled_to_aligned_places():
     text = jit.assembly(stage.emit(kernels(result)[-1].schedules[-1], machine).ir, machine)
     spills = re.findall(r"(\w+)\s+%ymm\d+, -?\d*\(%rsp\)$", text, re.MULTILINE)
     assert spills and set(spills) <= {"vmovaps", "vmovapd", "vmovdqa"}
+
+
+@pytest.mark.parametrize(("dtype", "line"), [("float32", "16 x float"), ("float64", "8 x double")])
+def test_a_transpose_reads_whole_lines_where_a_register_holds_one(dtype, line, monkeypatch):
+    array, x = data(300, 301, dtype=dtype)
+    np.testing.assert_array_equal(x.t().contiguous().numpy(), array.T)
+    monkeypatch.setattr(target, "current", lambda: target.named("x86-64-v4"))
+    ir = stage.emit(kernels(x.t().contiguous())[0].schedules[0], target.current()).ir
+    assert set(re.findall(r"load <(.*?)>", ir)) == {line}
