@@ -53,7 +53,7 @@ class Loop:
     shortest: int = 0  # a shorter range is left to `rest`, even if it has room for a step
     scan: Value | None = None
     narrows: bool = False  # whether a span that is shorter than a step takes shorter steps
-    is_uncut: bool = False  # whether every tile runs all of this loop of a stage
+    is_uncut: bool = False  # whether it is a stage's, of fixed length, and whole in every tile
     masked: frozenset[Var] = frozenset()  # spans that are one step, in a vector with spare lanes
     # How many steps of a scatter load their indices together. Hosts that guard against speculation
     # make a load wait for the address of each store before it, and so each step for the last.
@@ -137,6 +137,13 @@ class Schedule:
     def step_sizes(self) -> dict[Var, int]:
         """How far each of the stage's loops moves in one body."""
         return {var: self.lanes.get(var) or self.jams.get(var, 1) for var in self.stage.loops}
+
+    def is_uncut(self, var: Var) -> bool:
+        """Whether every tile runs all of this loop."""
+        if var not in self.boxes:
+            return not (self.cut and self.cut.var == var)
+        low, high = self.boxes[var]
+        return not low.any() and bool((high == var.high).all())
 
     def fewest_steps(self, var: Var) -> int:
         """That one of the stage's loops takes in any tile, or that a fold's loop takes."""

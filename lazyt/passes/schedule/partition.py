@@ -51,7 +51,7 @@ class _Nester:
         if depth == len(self.stage.loops):
             return self.block(sinks, in_vector)
         var = self.stage.loops[depth]
-        loop = Loop(var, (), [], is_uncut=self.is_uncut(var))
+        loop = Loop(var, (), [], is_uncut=not var.is_open and self.schedule.is_uncut(var))
         if jam := self.schedule.jams.get(var):
             part = turned_part(self.stage, var, self.target)
             part = part if typical(part.extent) >= jam else var
@@ -172,13 +172,6 @@ class _Nester:
             if (left > 0).any():
                 return False
         return True
-
-    def is_uncut(self, var: Var) -> bool:
-        cut = self.schedule.cut
-        if var.is_open or (cut and cut.var == var):
-            return False
-        low, high = self.ranges(var)
-        return not (np.any(low) or np.any(high != var.high))
 
     def ranges(self, var: Var) -> tuple[np.ndarray | int, np.ndarray | int]:
         """The first and last step in each tile. A Cut may fall after any whole vector."""

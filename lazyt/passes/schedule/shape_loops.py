@@ -50,13 +50,6 @@ def _shaped(schedule: Schedule, target: Target) -> Schedule:
     return schedule
 
 
-def _is_uncut(schedule: Schedule, var: Var) -> bool:
-    if not schedule.boxes:
-        return True
-    low, high = schedule.boxes[var]
-    return not low.any() and bool((high == var.high).all())
-
-
 def _indices(sinks: Sequence[Value]) -> Iterator[Index]:
     for value in stages.in_order(sinks):
         for index in value.indices:
@@ -126,7 +119,7 @@ def _merge(schedule: Schedule) -> Schedule | None:
     for outer, inner in pairwise(stage.loops):
         if (
             (outer in stage.ordered) == (inner in stage.ordered)
-            and _is_uncut(schedule, inner)
+            and schedule.is_uncut(inner)
             and _can_merge(stage.stores, outer, inner)
         ):
             return _as_one_loop(schedule, outer, inner, *_merged(outer, inner))
@@ -149,7 +142,7 @@ def _join_rows(schedule: Schedule, target: Target) -> Schedule | None:
     if stage.is_general:
         return None
     for outer, inner in reversed(list(pairwise(row_loops(stage)))):
-        if (outer, inner) in pairwise(stage.loops) and _is_uncut(schedule, inner):
+        if (outer, inner) in pairwise(stage.loops) and schedule.is_uncut(inner):
             rows = inner.extent, schedule.fewest_steps(outer) * inner.extent
             shape = schedule.fewest_steps(stage.loops[-1]), stage.stores[0].dtype.itemsize
             apart, joined = (register_tile(n, *shape, target).efficiency for n in rows)
@@ -178,7 +171,7 @@ def _unroll(schedule: Schedule, tuning: Tuning) -> Schedule | None:
         if (
             (var == stage.loops[-1] or (1, var.extent) in strides)
             and not stage.ordered
-            and _is_uncut(schedule, var)
+            and schedule.is_uncut(var)
             and var.extent * sum(map(costs.cost_of, values)) <= 2 * tuning.most_unrolled
             and not any(var in fold.indices[0].variables for fold in stage.of_kind(Kind.FOLD))
         ):
